@@ -1,0 +1,42 @@
+"""Whether a run can work where it is asked to, and how it shares a machine. This needs no Prefect until asked."""
+
+import ipaddress
+import math
+from urllib.parse import urlsplit
+
+from vsum_core.archive.plan import Request
+from vsum_core.concurrency import usable_cores
+from vsum_core.errors import UsageError
+from vsum_core.storage import is_s3
+
+
+def share_cores(workers: int | None, videos: int) -> tuple[int, int]:
+    """How many videos to work on at once, and with how many threads each. A few long videos get every core."""
+    cores = usable_cores()
+    at_once = max(1, min(workers or cores, videos))
+    # A second thread costs little, and takes up the cores that are left over when only long videos remain.
+    return at_once, 1 if workers == 1 and videos > 1 else min(cores, 2 * math.ceil(cores / at_once))
+
+
+def is_loopback(address: str) -> bool:
+    host = urlsplit(address if "://" in address else f"//{address}").hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def check_scheduler(scheduler: str | None, request: Request) -> None:
+    """Workers on other machines share nothing with this one but the object store and the Prefect API."""
+    if scheduler is None or is_loopback(scheduler):
+        return
+    from prefect.settings import get_current_settings
+
+    api_url = get_current_settings().api.url
+    why = f"the scheduler {scheduler} is on another machine, whose workers"
+    if not is_s3(request.out):
+        raise UsageError(f"{why} cannot write to a local DEST; give --out an s3:// prefix")
+    if api_url is None or is_loopback(api_url):
+        raise UsageError(
+            f"{why} cannot reach a temporary or loopback Prefect server; set PREFECT_API_URL to one that they can"
+        )

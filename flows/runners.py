@@ -1,0 +1,71 @@
+"""Where the video tasks run: on this machine's threads, or on a Dask cluster."""
+
+import math
+import queue
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from prefect.futures import PrefectFuture
+from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
+
+from vsum.tasks.crew import Crew
+from vsum.tasks.video import Order, VideoFailed, summarize_video
+from vsum_core.archive.run import Run
+from vsum_core.errors import UsageError, printable, reason_for
+from vsum_core.job import Job
+from vsum_core.outcome import Outcome
+from vsum_core.pipeline import Work
+
+
+@dataclass(frozen=True)
+class Runner:
+    tasks: TaskRunner
+    window: Callable[[], int]  # how many videos to keep in flight
+    threads: int  # for each video
+
+    def map_videos(self, run: Run) -> None:
+        ended: queue.SimpleQueue[tuple[Job, PrefectFuture]] = queue.SimpleQueue()
+        jobs, in_flight = run.jobs(self.threads), 0
+        while True:
+            while in_flight < self.window() and (job := next(jobs, None)):
+                future = self.tasks.submit(summarize_video, {"name": printable(job.source.name), "order": Order(job)})
+                future.add_done_callback(lambda done, job=job: ended.put((job, done)))  # type: ignore[misc]
+                in_flight += 1
+            if not in_flight:
+                return
+            job, future = ended.get()
+            in_flight -= 1
+            run.record(job.source, _outcome(future))
+
+
+def _outcome(future: PrefectFuture) -> Outcome:
+    try:
+        return future.result()
+    except VideoFailed as failure:
+        return failure.outcome
+    except Exception as error:  # the task itself was lost, as with its Dask worker
+        return Outcome(Work(), "internal", "decode", reason_for(error))
+
+
+@contextmanager
+def local_runner(crew: Crew, workers: int, threads: int) -> Iterator[Runner]:
+    # The crew goes first, on Ctrl-C too: the threads cannot end while their workers live.
+    with ThreadPoolTaskRunner(max_workers=workers) as tasks, crew.on_duty():
+        yield Runner(tasks, lambda: workers, threads)
+
+
+@contextmanager
+def dask_runner(address: str) -> Iterator[Runner]:
+    try:
+        from prefect_dask import DaskTaskRunner
+    except ImportError:
+        raise UsageError("--scheduler needs vsum's dask extra; install it with: pip install '.[dask]'") from None
+
+    with DaskTaskRunner(address=address, client_kwargs={"timeout": 10}) as tasks:
+        try:
+            client = tasks.client
+        except (OSError, ValueError) as error:
+            raise UsageError(f"cannot reach the Dask scheduler at {address}: {error}") from None
+        # A little more than the cluster can run, so that no worker waits, and one that joins finds work.
+        yield Runner(tasks, lambda: math.ceil(1.25 * sum(client.nthreads().values())) + 1, threads=1)

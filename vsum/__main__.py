@@ -1,0 +1,3 @@
+from vsum.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Everything that vsum does, with no Prefect import."""

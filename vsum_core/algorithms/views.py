@@ -1,0 +1,49 @@
+"""How far apart two pictures are as views of a scene, allowing for a camera that drifts, zooms and re-exposes."""
+
+from functools import cache
+from itertools import product
+
+import cv2
+import numpy as np
+
+_GRID = 14, 8  # points across and down at which pictures are compared
+_EXTENT = 0.72  # the share of each side that those points cover
+_SHIFTS = tuple(product((-0.135, -0.09, -0.045, 0, 0.045, 0.09, 0.135), (-0.11, -0.055, 0, 0.055, 0.11)))
+_ZOOMS = (0.89, 1, 1.12)
+_FLAT = 3.0  # grey levels; less contrast than this is not stretched
+_LUMA_CHROMA = np.array([[0.299, 0.587, 0.114], [0.75, -0.63, -0.12], [-0.25, -0.5, 0.75]], np.float32)
+
+
+def smoothed(looks: np.ndarray) -> np.ndarray:
+    """Looks as (pictures, cells, luma and two chroma channels), softened so that a small shift changes little."""
+    each = [cv2.transform(cv2.GaussianBlur(look.astype(np.float32), (0, 0), 1.1), _LUMA_CHROMA) for look in looks]
+    return np.reshape(each, (len(looks), -1, 3))
+
+
+@cache
+def _poses(shape: tuple[int, int], zooms: tuple, shifts: tuple, turns_deg: tuple) -> np.ndarray:
+    """For each pose of the camera, the cell under each point of the grid."""
+    height, width = shape
+    x, y = np.meshgrid(*(np.linspace(-_EXTENT / 2, _EXTENT / 2, count) for count in _GRID))
+    poses = []
+    for zoom, (right, down), turn in product(zooms, shifts, turns_deg):
+        points = (x * width + 1j * y * height).ravel() * zoom * np.exp(1j * np.radians(turn))
+        columns = np.clip((points.real + width * (0.5 + right)).astype(int), 0, width - 1)
+        poses.append(np.clip((points.imag + height * (0.5 + down)).astype(int), 0, height - 1) * width + columns)
+    return np.array(poses)
+
+
+def _patterns(cells: np.ndarray, poses: np.ndarray) -> np.ndarray:
+    """What each pose sees, less its mean brightness, at unit length."""
+    seen = cells.take(poses, axis=-2)
+    seen[..., 0] -= seen[..., 0].mean(axis=-1, keepdims=True)
+    seen = seen.reshape(*seen.shape[:-2], -1)
+    return seen / np.sqrt(np.einsum("...i,...i", seen, seen) + _FLAT**2 * poses.shape[-1])[..., None]
+
+
+def layout_distances(looks: np.ndarray, others: np.ndarray, turns_deg: tuple = (0,)) -> np.ndarray:
+    """One less the correlation of each look with each other, in the pose where it is highest."""
+    shape = looks.shape[1:3]
+    at_rest = _patterns(smoothed(others), _poses(shape, (1,), ((0, 0),), (0,))[0])
+    poses = _poses(shape, _ZOOMS, _SHIFTS, turns_deg)
+    return 1 - np.array([(_patterns(cells, poses) @ at_rest.T).max(axis=0) for cells in smoothed(looks)])

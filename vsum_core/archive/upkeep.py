@@ -1,0 +1,162 @@
+"""Looking after a DEST: its status, and pruning."""
+
+import os
+import re
+import time
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel, ValidationError
+
+from vsum_core.archive import catalog
+from vsum_core.archive.records import Record, State, new_run_id, write_records
+from vsum_core.archive.report import Remark, Report
+from vsum_core.errors import StorageError, UsageError, printable
+from vsum_core.export import STILL_NAME
+from vsum_core.graph import STAGES
+from vsum_core.storage import is_s3, normalize, open_store
+from vsum_core.storage.store import Entry, Store
+
+_ARTIFACT = re.compile(r"cache/(?P<fingerprint>[0-9a-f]{24})/(?P<file>(?P<stage>\w+)\.\w+\.[0-9a-f]{24}\.parquet)")
+_RECENT_RUNS = 10
+_LONGEST_RUN_S = 2 * 86400  # after this, a video that is still only planned was left by a run that has ended
+
+
+class Status(BaseModel):
+    videos: dict[str, int]
+    duration_s: float
+    incomplete: list[Remark]
+    failures: list[Remark]
+    skipped: list[Remark]
+    runs: list[Report]  # the newest first
+    cache_bytes: dict[str, int]  # by stage
+
+
+def _open(dest: str) -> tuple[Store, State]:
+    state = State(store := open_store(normalize(dest)))
+    if not state.files:
+        raise UsageError(f"{store.url} holds no runs of vsum")
+    return store, state
+
+
+def status(dest: str) -> Status:
+    store, state = _open(dest)
+    histories = [history for _, history in sorted(state.videos.items())]
+    published = [history.published for history in histories if history.published]
+    problems = [history.problem for history in histories if history.problem]
+
+    def remarks(records: list[Record], outcome: str) -> list[Remark]:
+        chosen = (record for record in records if record.outcome == outcome and record.reason)
+        return [Remark(video=printable(each.video), stage=each.stage, reason=each.reason or "") for each in chosen]
+
+    incomplete, failures, skipped = (
+        remarks(published, "summarized"),
+        remarks(problems, "failed"),
+        remarks(problems, "skipped"),
+    )
+    runs = []
+    for content in store.read_all(reversed(state.reports[-_RECENT_RUNS:])):
+        with suppress(ValidationError):
+            runs.append(Report.model_validate_json(content or b""))
+    sizes = Counter(dict.fromkeys(STAGES[:-1], 0))
+    for entry in store.list("cache"):
+        if found := _ARTIFACT.fullmatch(entry.name):
+            sizes[found["stage"]] += entry.size
+    return Status(
+        videos={
+            "summarized": len(published),
+            "incomplete": len(incomplete),
+            "failed": len(failures),
+            "skipped": len(skipped),
+            "waiting": sum(history.latest.outcome == "planned" for history in histories),
+        },
+        duration_s=sum(state.column("duration_s", published).to_pylist()),
+        incomplete=incomplete,
+        failures=failures,
+        skipped=skipped,
+        runs=runs,
+        cache_bytes=sizes,
+    )
+
+
+@dataclass
+class Pruning:
+    """What can be deleted."""
+
+    store: Store
+    state: State
+    cache: list[Entry] = field(default_factory=list)
+    outputs: list[Entry] = field(default_factory=list)  # of videos that are gone, and stills that no summary lists
+    gone: list[Record] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def carry_out(self) -> None:
+        """The records go first, and then each summary.json, so that nothing ever points to a deleted file."""
+        if self.gone:
+            now = self.state.now()
+            rows = [record._asdict() | {"outcome": "forgotten", "at": now} for record in self.gone]
+            write_records(self.store, new_run_id(), 1, rows)
+            catalog.update(self.store, self.state)
+        self.store.delete(entry.name for entry in self.outputs if entry.name.endswith("/summary.json"))
+        self.store.delete(entry.name for entry in self.outputs + self.cache)
+        self.store.sweep()
+
+
+def plan_pruning(dest: str, *, gone: bool) -> Pruning:
+    """Files are listed before the records are read, so whatever a running flow has written is known to be planned."""
+    store = open_store(normalize(dest))
+    cache, outputs = list(store.list("cache")), list(store.list("videos"))
+    pruning = Pruning(*_open(dest))
+    state, now = pruning.state, time.time()
+    busy = {
+        name: history.latest.fingerprint
+        for name, history in state.videos.items()
+        if history.latest.outcome == "planned" and now - history.latest.at < _LONGEST_RUN_S
+    }
+    if gone:
+        pruning.gone = _gone([each.latest for name, each in state.videos.items() if name not in busy], pruning.notes)
+    gone_names = {record.video for record in pruning.gone}
+    published = [history.published for history in state.videos.values() if history.published]
+    kept = [record for record in published if record.video not in gone_names]
+
+    used = dict(zip((record.fingerprint for record in kept), state.column("artifacts", kept).to_pylist(), strict=True))
+    in_work = set(busy.values())
+    for entry in cache:
+        found = _ARTIFACT.fullmatch(entry.name)
+        if found and found["fingerprint"] not in in_work and found["file"] not in used.get(found["fingerprint"], ()):
+            pruning.cache.append(entry)
+
+    files = dict(zip((record.video for record in published), state.column("files", published).to_pylist(), strict=True))
+    for entry in outputs:
+        folder, _, name = entry.name.removeprefix("videos/").rpartition("/")
+        if folder.endswith("/keyframes"):
+            folder, name = folder.removesuffix("/keyframes"), f"keyframes/{name}"
+        is_listed = name in files.get(folder, ())
+        is_stray = folder in files and state.videos[folder].is_settled and STILL_NAME.fullmatch(name) and not is_listed
+        if is_stray or (is_listed and folder in gone_names):
+            pruning.outputs.append(entry)
+    return pruning
+
+
+def _gone(records: list[Record], notes: list[str]) -> list[Record]:
+    """The videos that are surely deleted. A root that cannot be read, or an empty folder, may just be unmounted."""
+    gone = []
+    for root in sorted({record.root for record in records}):
+        own = {record.source.removeprefix(root.rstrip("/") + "/"): record for record in records if record.root == root}
+        try:
+            present = {entry.name for entry in open_store(root).list()}
+            if not present & own.keys():
+                raise StorageError("none of its videos is there")
+            missing = [record for path, record in own.items() if path not in present]
+            gone += missing if is_s3(root) else [record for record in missing if _is_deleted(record.source)]
+        except (StorageError, OSError) as error:
+            notes.append(printable(f"{root} may be unreachable or unmounted, so its summaries stay: {error}"))
+    return gone
+
+
+def _is_deleted(path: str) -> bool:
+    """Whether the nearest thing on a path that exists is a folder with something in it: no mount point, no dead link."""
+    while not os.path.lexists(path):
+        path = os.path.dirname(path)
+    return os.path.isdir(path) and bool(os.listdir(path))

@@ -1,0 +1,57 @@
+"""Cores, threads and signs of life."""
+
+import math
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# For a process's environment: vsum runs videos side by side, so libraries' own thread pools only get in the way.
+SINGLE_THREADED = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
+
+
+class Pulse:
+    """Counts steps of reading and decoding, so that a hang can be told from slow work."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.waiting: set[int] = set()  # threads in a request that has a time limit of its own
+
+    def beat(self) -> None:
+        self.count += 1
+
+
+PULSE = Pulse()
+
+
+def usable_cores() -> int:
+    """The cores that this process may use, a container's CPU quota included."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    quota_file = Path("/sys/fs/cgroup/cpu.max")
+    quota, period = quota_file.read_text().split() if quota_file.exists() else ("max", "")
+    return cores if quota == "max" else min(cores, math.ceil(int(quota) / int(period)))
+
+
+def ahead(items: Iterable[T], count: int) -> Iterator[T]:
+    """Yield the same items, each only after `count` more have been made, so that what they started can run."""
+    waiting: deque[T] = deque()
+    for item in items:
+        waiting.append(item)
+        if len(waiting) > count:
+            yield waiting.popleft()
+    yield from waiting
+
+
+def thread_map(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+    """`map` on threads, which reads `items` only a little ahead."""
+    if threads == 1:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        for future in ahead((pool.submit(function, item) for item in items), 2 * threads):
+            yield future.result()

@@ -1,0 +1,141 @@
+"""Scoring a set of summaries: a DEST of vsum's, or any tool's folders of images."""
+
+import os
+import re
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import cv2
+import numpy as np
+from pydantic import BaseModel
+
+from vsum_core.archive.plan import Request, make_plan
+from vsum_core.archive.records import State
+from vsum_core.concurrency import usable_cores
+from vsum_core.errors import BadVideo, NoVideo, UsageError, printable
+from vsum_core.evaluation.cus import Agreement, agreement, hue_histogram
+from vsum_core.evaluation.fidelity import Yardstick
+from vsum_core.features.moments import scaled_features
+from vsum_core.pipeline import Pipeline
+from vsum_core.storage import normalize, open_store
+from vsum_core.storage.store import Store
+from vsum_core.summary import decode_picture
+
+_IMAGE = re.compile(r"(?:(?P<folder>.*)/)?(?!\._)[^/]+\.(jpe?g|png|webp|bmp)", re.IGNORECASE | re.DOTALL)
+
+
+class Scores(BaseModel):
+    videos: dict[str, dict[str, float]]
+    mean: dict[str, float]
+    notes: list[str]
+
+
+@dataclass
+class Pictures:
+    store: Store
+    names: list[str]
+    source: str | None = None  # the video, where it is known
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        for name, content in zip(self.names, self.store.read_all(self.names), strict=True):
+            try:
+                yield decode_picture(content or b"")
+            except ValueError:
+                raise UsageError(f"{self.store.locate(name)} is missing, or is not a picture") from None
+
+
+def evaluate(
+    summaries: str, *, users: str | None = None, videos: str | None = None, subfolder: str | None = None
+) -> Scores:
+    """By people's picks if `users` is given; by fidelity and ratio if not, or if `videos` is given too."""
+    store = open_store(normalize(summaries))
+    state = State(store)
+    found = _published(store, state) if state.files else _image_folders(store, subfolder)
+    if not found:
+        raise UsageError(f"{store.url} holds neither summaries nor folders of images")
+    rows: dict[str, dict[str, float]] = defaultdict(dict)
+    if users:
+        picks = _picks(open_store(normalize(users)))
+        for name, pictures in found.items():
+            if people := next((picks[alias] for alias in _aliases(name) if alias in picks), None):
+                automatic = list(map(hue_histogram, pictures))
+                each = [agreement(automatic, list(map(hue_histogram, person))) for person in people]
+                rows[name] |= dict(zip(Agreement._fields, np.mean(each, axis=0), strict=True))
+    if videos or not users:
+        if not videos and not state.files:
+            raise UsageError("folders of images need --users or --videos to be scored against")
+        for name, scores in _fidelity(found, videos, store.url if state.files else None):
+            rows[name] |= scores
+    if not rows:
+        raise UsageError(f"no name in {store.url} matches one in {users or videos}; the first is {next(iter(found))}")
+    rows = {name: {"keyframes": len(found[name].names), **row} for name, row in rows.items()}
+    measures = dict.fromkeys(measure for row in rows.values() for measure in row)
+    return Scores(
+        videos={printable(name): row for name, row in rows.items()},
+        mean={m: float(np.mean([row[m] for row in rows.values() if m in row])) for m in measures},
+        notes=[printable(f"{name} has nothing to be scored against") for name in found if name not in rows],
+    )
+
+
+def _aliases(name: str) -> tuple[str, ...]:
+    """What a folder for the video a/v21.mpg may be called."""
+    return name, os.path.splitext(name)[0], os.path.basename(name), os.path.splitext(os.path.basename(name))[0]
+
+
+def _published(store: Store, state: State) -> dict[str, Pictures]:
+    records = [history.published for _, history in sorted(state.videos.items()) if history.published]
+    return {
+        record.video: Pictures(store, [f"videos/{record.video}/{each['image']}" for each in keyframes], record.source)
+        for record, keyframes in zip(records, state.column("keyframes", records).to_pylist(), strict=True)
+    }
+
+
+def _image_folders(store: Store, subfolder: str | None = None) -> dict[str, Pictures]:
+    """Each folder's images, in the order of the numbers in their names."""
+    folders: dict[str, list[str]] = defaultdict(list)
+    for name in sorted(
+        (entry.name for entry in store.list()), key=lambda n: re.sub(r"\d+", lambda m: m[0].zfill(12), n)
+    ):
+        if found := _IMAGE.fullmatch(name):
+            folders[found["folder"] or os.path.basename(store.url)].append(name)
+    ending = f"/{subfolder}" if subfolder else ""
+    return {
+        name.removesuffix(ending): Pictures(store, names) for name, names in folders.items() if name.endswith(ending)
+    }
+
+
+def _picks(store: Store) -> dict[str, list[Pictures]]:
+    """The VSUMM layout: VIDEO/user1/Frame31.jpeg."""
+    picks: dict[str, list[Pictures]] = defaultdict(list)
+    for folder, pictures in _image_folders(store).items():
+        video, _, person = folder.rpartition("/")
+        if person.lower().startswith("user"):
+            picks[video or os.path.basename(store.url)].append(pictures)
+    if not picks:
+        raise UsageError(f"{store.url} holds no picks; they belong in VIDEO/user1, VIDEO/user2 and so on")
+    return picks
+
+
+def _fidelity(
+    found: dict[str, Pictures], videos: str | None, dest: str | None
+) -> Iterator[tuple[str, dict[str, float]]]:
+    """A DEST's own cache has the samples. For other tools' images they are decoded into a folder that is then removed."""
+    with tempfile.TemporaryDirectory() as scratch:
+        sources = (videos,) if videos else tuple(filter(None, (pictures.source for pictures in found.values())))
+        plan = make_plan(Request(sources, dest or scratch, moved=True))
+        for source, *_ in [*plan.todo, *plan.passed_over]:
+            if name := next((alias for alias in _aliases(source.name) if alias in found), None):
+                job = plan.job(source, usable_cores())
+                try:
+                    yardstick = Pipeline(job).apply(partial(Yardstick, job), ("samples",))
+                except (BadVideo, NoVideo):
+                    continue
+                yield name, yardstick.scores(np.array([scaled_features(_as_sample(each)) for each in found[name]]))
+
+
+def _as_sample(rgb: np.ndarray) -> np.ndarray:
+    scale = (256 * 144 / (rgb.shape[0] * rgb.shape[1])) ** 0.5
+    return cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)

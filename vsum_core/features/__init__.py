@@ -1,0 +1,1 @@
+"""Per-sample vectors and measures, one family a file."""

@@ -1,0 +1,1 @@
+"""Reading video: packets, decoders, samples and stills."""

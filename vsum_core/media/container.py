@@ -1,0 +1,138 @@
+"""Opening a video safely, and finding the stream that a player would show."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import cast
+
+import av
+from av.container import Flags, InputContainer
+from av.stream import Discard, Disposition
+
+from vsum_core.errors import BadVideo, NoVideo, VsumError
+from vsum_core.storage.store import SourceFile
+
+MAX_PIXELS = 8192 * 8192
+
+# Only formats that hold their own media: a playlist or a concat script would open other files.
+_FORMATS = (
+    "asf,av1,avi,dhav,dnxhd,dv,flv,gxf,h261,h263,h264,hevc,ivf,live_flv,m4v,matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,"
+    "mpjpeg,mxf,nsv,nut,nuv,obu,ogg,rm,swf,vc1,vvc,wtv,yuv4mpegpipe,"
+    "apng,gif,bmp_pipe,jpeg_pipe,png_pipe,tiff_pipe,webp_pipe,"
+    "aac,ac3,aiff,amr,ape,caf,eac3,flac,mp3,wav,wv"
+)
+_COVER_ART = Disposition.attached_pic | Disposition.timed_thumbnails
+
+
+class Video:
+    """An open container and its main video stream."""
+
+    def __init__(self, file: SourceFile) -> None:
+        self.file = file
+        self.is_cut_short = declared_size(file) > file.size
+        self._open()
+
+    def _open(self) -> None:
+        self.container = _open_container(self.file)
+        try:
+            self.stream = _main_stream(self.container)
+        except VsumError:
+            self.container.close()
+            raise
+
+    def rewind(self) -> None:
+        """Go back to the first packet, which seeking cannot promise."""
+        self.container.close()
+        self._open()
+
+    @property
+    def is_mp4(self) -> bool:
+        return self.container.format.name.startswith("mov")
+
+    @property
+    def is_broadcast(self) -> bool:
+        """Whether this is a transport or program stream, which may start, break off and resume anywhere."""
+        return self.container.format.name in ("mpegts", "mpeg")
+
+    @property
+    def frame_s(self) -> float:
+        return 1 / float(self.stream.guessed_rate or self.stream.average_rate or 25)
+
+
+@contextmanager
+def open_video(file: SourceFile) -> Iterator[Video]:
+    """Open the main video stream. A storage fault during the block is raised as such, whatever FFmpeg made of it."""
+    try:
+        video = Video(file)
+        try:
+            yield video
+        finally:
+            video.container.close()
+    except av.FFmpegError as error:
+        raise file.fault or BadVideo(f"it cannot be read: {error.strerror}") from None
+    finally:
+        if file.fault:
+            raise file.fault from None
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise BadVideo(f"its picture of {width}x{height} is past the limit of 8192x8192 pixels")
+
+
+def declared_size(file: SourceFile) -> int:
+    """How long a Matroska, AVI or ASF file says that it is, or 0. Cut short, these end without any error."""
+    file.seek(0)
+    head = file.read(4096)
+    file.seek(0)
+    if head.startswith(b"RIFF") and head[4:8] != b"\xff" * 4:
+        return 8 + int.from_bytes(head[4:8], "little")
+    if head.startswith(b"\x30\x26\xb2\x75") and (at := head.find(b"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11")) > 0:
+        return int.from_bytes(head[at + 40 : at + 48], "little")  # in the File Properties object
+    if head.startswith(b"\x1a\x45\xdf\xa3") and 0 < (at := head.find(b"\x18\x53\x80\x67") + 4) - 4 < len(head) - 12:
+        width = 9 - head[at].bit_length()  # of the Segment's size; all ones means that it is unknown
+        unknown = (1 << 7 * width) - 1
+        size = int.from_bytes(head[at : at + width]) & unknown
+        return 0 if size == unknown else at + width + size
+    return 0
+
+
+def _open_container(file: SourceFile) -> InputContainer:
+    file.seek(0)
+    options = {"format_whitelist": _FORMATS, "protocol_whitelist": "none", "max_pixels": str(MAX_PIXELS)}
+    try:
+        container = av.open(file, "r", options=options, metadata_errors="replace")
+    except (av.FFmpegError, OSError) as error:
+        file.seek(0)
+        raise BadVideo(_why_unreadable(file.read(512), error)) from None
+    # FFmpeg's guesses at missing timestamps are wrong wherever frames are reordered.
+    container.flags &= ~Flags.gen_pts.value
+    return cast(InputContainer, container)
+
+
+def _why_unreadable(head: bytes, error: Exception) -> str:
+    if not head:
+        return "the file is empty"
+    if head[4:8] == b"ftyp":
+        return "its MP4 index (the moov atom) is missing or damaged, as when a recording or a copy is cut short"
+    if head.lstrip().startswith((b"ffconcat", b"#EXTM3U")):
+        return "it is a playlist, not a video; vsum does not follow links to other files"
+    if head.lstrip().startswith(b"<"):
+        return "it is a web page or XML, not a video"
+    return f"it is in no video format that vsum reads ({getattr(error, 'strerror', error)})"
+
+
+def _main_stream(container: InputContainer) -> av.VideoStream:
+    moving = [stream for stream in container.streams.video if not stream.disposition & _COVER_ART]
+    if not moving:
+        if not len(container.streams):
+            raise BadVideo("it holds no streams")
+        raise NoVideo("it has no video stream")
+    best = container.streams.best("video")
+    stream = next((stream for stream in moving if best and stream.index == best.index), moving[0])
+    if stream.codec_context is None:
+        raise BadVideo("there is no decoder for its video codec")
+    check_size(stream.codec_context.width, stream.codec_context.height)
+    for other in container.streams:
+        if other.index != stream.index:
+            other.discard = Discard.all
+    return stream

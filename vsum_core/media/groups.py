@@ -1,0 +1,122 @@
+"""A stream as groups of pictures: from an MP4's index, which costs no reading, or else in one pass over the file."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from vsum_core.media.packets import Coded, PacketReader
+
+CUT_SHORT = "the file is cut short"
+
+_ENTRY = np.dtype([("position", "i8"), ("size", "i8"), ("stamp", "i8"), ("is_key", "?"), ("is_hidden", "?")])
+
+
+@dataclass
+class Group:
+    """A keyframe and the packets that depend on it."""
+
+    times_s: np.ndarray  # of each packet, in decoding order; an index gives them only roughly
+    sizes: np.ndarray
+    end_s: float
+    load: Callable[[int], list[Coded]]  # at least the first so many packets
+    expect: Callable[[int], None] = lambda count: None  # a hint that they will be loaded soon
+    seek_to: int | None = None
+    continues: bool = False  # this piece goes on where the last one ended
+    is_continued: bool = False
+    is_suspect: bool = False  # the demuxer saw a fault in it
+
+    @property
+    def start_s(self) -> float:
+        return float(self.times_s[0])
+
+
+def fills_a_piece(packets: int, size: int) -> bool:
+    """A longer group comes in pieces, so that memory does not grow with it."""
+    return packets >= 3000 or (packets >= 128 and size > 24 << 20)
+
+
+def read_groups(reader: PacketReader, *, trust_keyframes: bool) -> Iterator[Group]:
+    """Without trust in the keyframe flags, the whole stream is one group."""
+    video = reader.video
+    if video.is_cut_short:
+        reader.damage.append(CUT_SHORT)
+    if video.is_mp4:
+        entries = ((e.pos, e.size, e.timestamp, e.is_keyframe, e.is_discard) for e in video.stream.index_entries)
+        index = np.fromiter(entries, _ENTRY)
+        is_present = index["position"] + index["size"] <= video.file.size
+        if not is_present.all():
+            reader.damage.append(CUT_SHORT)
+        if trust_keyframes and _is_usable(reader, index):
+            return _look_up(reader, index[: np.append(is_present, False).argmin()])
+    return _scan(reader, trust_keyframes)
+
+
+def _is_usable(reader: PacketReader, index: np.ndarray) -> bool:
+    """Whether the index lists the whole stream, once, in groups of a modest size."""
+    if not len(index) or not index["is_key"][0] or not index["size"].all():
+        return False
+    shown = np.flatnonzero(~index["is_hidden"])
+    has_cuts = not len(shown) or (np.diff(shown) > 32).any() or (np.diff(index["stamp"]) <= 0).any()
+    lacks_fragments = ((reader.video.stream.duration or 0) - np.ptp(index["stamp"])) * reader.tick_s > 1
+    keys = np.flatnonzero(index["is_key"])
+    lengths = np.diff(keys, append=len(index)).tolist(), np.add.reduceat(index["size"], keys).tolist()
+    return not (has_cuts or lacks_fragments or any(map(fills_a_piece, *lengths)))
+
+
+def _look_up(reader: PacketReader, index: np.ndarray) -> Iterator[Group]:
+    first = next(reader.peek(1), None)
+    if first is None or not len(index):
+        return
+    # The index holds decoding times. Frames are shown, and sought, a fixed delay later.
+    stamps = index["stamp"] + round((first.time_s + reader.start_s) / reader.tick_s) - index["stamp"][0]
+    times_s = stamps * reader.tick_s - reader.start_s
+    times_s = np.append(times_s, times_s[~index["is_hidden"]].max(initial=0) + reader.video.frame_s)
+    keys = np.flatnonzero(index["is_key"])
+
+    def load(key: int, seek_to: int, count: int) -> list[Coded]:
+        expect(key, count)
+        return list(islice(reader.find(seek_to, int(index["position"][key])), count))
+
+    def expect(key: int, count: int) -> None:
+        wanted = index[key : key + count]
+        reader.video.file.expect(int(wanted["position"][0]), int((wanted["position"] + wanted["size"]).max()))
+
+    for key, end in zip(map(int, keys), [*map(int, keys[1:]), len(index)], strict=True):
+        seek_to = int(stamps[(key + end) // 2])  # the middle, which is safe from rounding either way
+        end_s = float(min(times_s[end], times_s[-1]))
+        loading = partial(load, key, seek_to), partial(expect, key)
+        yield Group(times_s[key:end], index["size"][key:end], end_s, *loading, seek_to=seek_to)
+
+
+def _scan(reader: PacketReader, trust_keyframes: bool) -> Iterator[Group]:
+    held: list[Coded] = []
+    held_bytes, continues = 0, False
+    for coded in reader.from_start:
+        is_key = trust_keyframes and coded.packet.is_keyframe
+        if held and (is_key or fills_a_piece(len(held), held_bytes)):
+            yield _hold(held, coded.time_s, continues, is_continued=not is_key)
+            held, held_bytes, continues = [], 0, not is_key
+        if held or continues or is_key or not trust_keyframes:  # what precedes the first keyframe cannot be shown
+            held.append(coded)
+            held_bytes += coded.packet.size
+    if held:
+        if held[-1].packet.is_corrupt and not reader.video.is_broadcast:
+            reader.damage.append(CUT_SHORT)
+        last = max(held, key=lambda coded: (not coded.packet.is_discard, coded.time_s))
+        lasts_s = (last.packet.duration or 0) * reader.tick_s or reader.video.frame_s
+        yield _hold(held, last.time_s + lasts_s, continues, is_continued=False)
+
+
+def _hold(packets: list[Coded], end_s: float, continues: bool, *, is_continued: bool) -> Group:
+    return Group(
+        times_s=np.array([coded.time_s for coded in packets]),
+        sizes=np.array([coded.packet.size for coded in packets]),
+        end_s=end_s,
+        load=lambda count: packets,
+        continues=continues,
+        is_continued=is_continued,
+        is_suspect=any(coded.packet.is_corrupt for coded in packets),
+    )

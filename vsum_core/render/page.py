@@ -1,0 +1,43 @@
+"""A video's page, and the strip that shows it on the archive's page."""
+
+from collections import defaultdict
+
+import numpy as np
+from PIL import Image
+
+from vsum_core.render.board import Board, Files, Run, as_jpeg, fitted
+from vsum_core.render.templates import fill
+
+STRIP = "strip.jpg"
+
+_STRIP_HEIGHT_PX, _STRIP_WIDTH_PX, _STRIP_GAP_PX = 120, 2400, 4
+_WHY = {
+    "blank": "one flat grey, black or white",
+    "dark": "much darker than the rest of the video",
+    "blown out": "washed out by glare or a flash",
+    "blurred": "out of focus, or smeared by motion",
+    "dissolving": "a mix of the shots before and after",
+    "tilted": "a neighbouring view, at an angle",
+    "fleeting": "on screen too briefly to be a scene",
+    "crowded out": "a brief take in a very long video",
+}
+
+
+def write(board: Board) -> Files:
+    flaws: dict[str, list[Run]] = defaultdict(list)
+    for run in board.flaws:
+        flaws[run.label].append(run)
+    home = "../" * (board.summary.video.count("/") + 2) + "index.html"
+    page = fill("video.html", board=board, summary=board.summary, flaws=flaws, why=_WHY, home=home)
+    return {"index.html": page, STRIP: _strip(board)}
+
+
+def _strip(board: Board) -> bytes:
+    """As many keyframes as fit, evenly chosen, side by side."""
+    first = board.summary.keyframes[0]
+    width = int(np.clip(round(_STRIP_HEIGHT_PX * first.width / first.height), 16, 480))
+    count = min(len(board.thumbnails), _STRIP_WIDTH_PX // width)
+    strip = Image.new("RGB", (count * (width + _STRIP_GAP_PX) - _STRIP_GAP_PX, _STRIP_HEIGHT_PX), "#15171c")
+    for place, index in enumerate(np.linspace(0, len(board.thumbnails) - 1, count).round().astype(int)):
+        strip.paste(fitted(board.thumbnails[index], width, _STRIP_HEIGHT_PX), (place * (width + _STRIP_GAP_PX), 0))
+    return as_jpeg(strip, 80)

@@ -1,0 +1,25 @@
+"""The pages' templates. Styles and scripts are inlined, so a page needs nothing but its pictures."""
+
+from functools import cache
+from typing import Any
+
+import jinja2
+
+from vsum_core.settings import flatten
+from vsum_core.summary import clock, timecode
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    loader = jinja2.PackageLoader(__name__, ".")
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, auto_reload=False
+    )
+    environment.filters.update(
+        clock=clock, timecode=timecode, flatten=flatten, hue=lambda place: (210 + 137 * place) % 360
+    )
+    return environment
+
+
+def fill(template: str, **values: Any) -> bytes:
+    return _environment().get_template(template).render(values).encode()
