@@ -19,7 +19,9 @@ _AGREES = 8  # grey levels, within which a cell is unchanged
 _AGREEING_SHARE = 0.55  # of the cells
 _STANDS_OUT = 18  # grey levels, past which a cell is not the backdrop
 _EMPTY = 0.008  # the share of cells that may stand out in an empty view
-_HELD_STILL = 1.3  # grey levels, as a root mean square
+_FLICKERS = 3  # grey levels
+_CALM_SHARE = 0.65  # of the cells
+_HELD_STILL, _AT_REST, _NEW_STATE = 1.3, 3.0, 3.2  # grey levels, as a root mean square
 _QUIET_GAP_S = 3.5  # the sampler leaves a longer gap only where nothing happens
 _COLOUR_BINS = 6, 5, 5  # luma and two chromas
 
@@ -35,7 +37,7 @@ class Backdrop:
 
     def in_place(self, looks: np.ndarray) -> np.ndarray:
         """Rows whose Euclidean distance is 1 where two still states start to differ."""
-        return _relit(looks, self.picture)[0][:, self.calm].reshape(len(looks), -1) / np.sqrt(3 * self.calm.sum()) / 3.2
+        return _relit(looks, self.picture)[0][:, self.calm].reshape(len(looks), -1) / np.sqrt(3 * self.calm.sum()) / _NEW_STATE
 
 
 def find_backdrops(looks: np.ndarray, times_s: np.ndarray, seconds: np.ndarray, usable: np.ndarray) -> list[Backdrop]:
@@ -50,9 +52,7 @@ def find_backdrops(looks: np.ndarray, times_s: np.ndarray, seconds: np.ndarray, 
         shows_it = np.concatenate([_agreement(looks[part], seed) for part in _parts(left)]) > _AGREEING_SHARE
         if seconds[left[shows_it]].sum() < needed_s or shows_it.sum() < 3:
             break
-        backdrop = _study(looks, times_s, left[shows_it], seed)
-        # A road ahead keeps its sky and tarmac, but no state of it ever comes back.
-        if backdrop.holds_still or (backdrop.presence == 0).sum() >= 3:
+        if backdrop := _study(looks, times_s, left[shows_it], seed):
             backdrops.append(backdrop)
         left = left[~shows_it]
     return backdrops
@@ -77,21 +77,33 @@ def _agreement(looks: np.ndarray, picture: np.ndarray) -> np.ndarray:
     return (_relit(looks, picture)[1] <= _AGREES).mean(axis=(1, 2))
 
 
-def _study(looks: np.ndarray, times_s: np.ndarray, members: np.ndarray, seed: np.ndarray) -> Backdrop:
+def _study(looks: np.ndarray, times_s: np.ndarray, members: np.ndarray, seed: np.ndarray) -> Backdrop | None:
+    """None where the view is not fixed after all: a road ahead keeps its sky and tarmac, but is never at rest."""
     pairs = np.unique(np.linspace(0, len(members) - 2, 400).astype(int))
     earlier, later = (_relit(looks[members[pairs + step]], seed)[0] for step in (0, 1))
-    change = np.abs(later - earlier).max(axis=3)
-    is_restless = (change > 3).mean(axis=0) > 0.55
-    calm = ~cv2.dilate(is_restless.astype(np.uint8), np.ones((3, 3))).astype(bool)
-    calm = calm if calm.mean() > 0.3 else np.ones_like(calm)
-    picture = _empty_view(earlier, calm)
+    change = np.abs(later - earlier)
+    is_quiet = np.diff(times_s)[members[pairs]] > _QUIET_GAP_S
+    for holds_still, restless_level in ((True, _FLICKERS), (False, _STANDS_OUT)):
+        is_restless = (change.max(axis=3) > restless_level).mean(axis=0) > 0.5
+        calm = ~cv2.dilate(is_restless.astype(np.uint8), np.ones((3, 3))).astype(bool)
+        if calm.mean() < _CALM_SHARE:
+            continue
+        picture = _empty_view(earlier, calm)
+        found = [_foreground(looks[part], picture, calm) for part in _parts(members)]
+        presence, colours = (np.concatenate(each) for each in zip(*found, strict=True))
+        movement = np.sqrt((change[:, calm] ** 2).mean(axis=(1, 2)))
+        if holds_still:  # slides rest while they are shown, and change at a stroke
+            resting, limit = presence[pairs] > 0, _HELD_STILL if movement.max() > _NEW_STATE else 0
+        else:  # a watched view rests while it is empty, and a loose rest will do if it empties again and again
+            resting = presence[pairs] + presence[pairs + 1] == 0
+            limit = _AT_REST if _runs(presence == 0) > 1 else _HELD_STILL / 2
+        if resting.any() and np.median(np.where(is_quiet, 0, movement)[resting]) < limit:
+            return Backdrop(members, picture, calm, holds_still, presence, colours)
+    return None
 
-    found = [_foreground(looks[part], picture, calm) for part in _parts(members)]
-    presence, colours = (np.concatenate(each) for each in zip(*found, strict=True))
-    movement = np.sqrt(((later - earlier)[:, calm] ** 2).mean(axis=(1, 2)))
-    movement[np.diff(times_s)[members[pairs]] > _QUIET_GAP_S] = 0
-    occupied = movement[presence[pairs] > 0]
-    return Backdrop(members, picture, calm, len(occupied) > 0 and np.median(occupied) < _HELD_STILL, presence, colours)
+
+def _runs(flags: np.ndarray) -> np.ndarray:
+    return (np.diff(flags.astype(int), prepend=0) == 1).sum(axis=-1)
 
 
 def _empty_view(relit: np.ndarray, calm: np.ndarray) -> np.ndarray:
@@ -99,8 +111,7 @@ def _empty_view(relit: np.ndarray, calm: np.ndarray) -> np.ndarray:
     grey = relit[:, calm].mean(axis=2)
     trials = grey[:: max(1, len(grey) // 64)]
     is_same = np.array([(np.abs(grey - trial) > _STANDS_OUT).mean(axis=1) < _EMPTY for trial in trials])
-    returns = (np.diff(is_same.astype(int), prepend=0) == 1).sum(axis=1)
-    return np.median(relit[is_same[np.argmax(returns + is_same.mean(axis=1))]], axis=0)
+    return np.median(relit[is_same[np.argmax(_runs(is_same) + is_same.mean(axis=1))]], axis=0)
 
 
 def _foreground(looks: np.ndarray, picture: np.ndarray, calm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -71,7 +71,9 @@ class Likeness:
             return bool(is_plain or (self.between(rows, others) <= limits).all())
         distances = self.between(rows, others)
         if not self._backdrops[number].holds_still:
-            distances[distances < UNRELATED] *= _WITHIN_A_VISIT
+            sizes = np.sort([self.presence[others], np.full(len(others), self.presence[row])], axis=0) + 1e-9
+            # The colours of someone half in view say little.
+            distances = np.where(distances < UNRELATED, distances * _WITHIN_A_VISIT * sizes[0] / sizes[1], distances)
         return bool((distances <= limits).all())
 
     def is_turned(self, row: int, other: int) -> bool:

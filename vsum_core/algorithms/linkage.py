@@ -4,7 +4,7 @@ import numpy as np
 
 from vsum_core.algorithms.distances import renumber
 
-_USUAL_S = 5
+_USUAL_S, _USUAL_SHARE = 5, 0.06  # what counts as brief: in a short video, a share of it
 
 
 def merge_alike(distances: np.ndarray, seconds: np.ndarray, limit: float) -> np.ndarray:
@@ -28,10 +28,11 @@ def _link(
     count: int,
 ) -> np.ndarray:
     size, length_s = np.bincount(groups).astype(float), np.bincount(groups, seconds)
+    usual_s = min(_USUAL_S, _USUAL_SHARE * seconds.sum())
     shares = np.eye(len(size))[groups] / size
     apart = shares.T @ distances @ shares
     np.fill_diagonal(apart, np.inf)
-    firmness = np.clip(length_s / _USUAL_S, 0.2, most) ** power
+    firmness = np.clip(length_s / usual_s, 0.2, most) ** power
     cost = apart * np.minimum.outer(firmness, firmness)
     for _ in range(len(size) - count):
         kept, gone = divmod(int(cost.argmin()), len(cost))
@@ -42,6 +43,6 @@ def _link(
         apart[gone] = apart[:, gone] = cost[gone] = cost[:, gone] = np.inf
         size[kept] += size[gone]
         length_s[kept] += length_s[gone]
-        firmness[kept] = np.clip(length_s[kept] / _USUAL_S, 0.2, most) ** power
+        firmness[kept] = np.clip(length_s[kept] / usual_s, 0.2, most) ** power
         cost[kept] = cost[:, kept] = apart[kept] * np.minimum(firmness, firmness[kept])
     return renumber(groups)

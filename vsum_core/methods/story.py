@@ -19,7 +19,7 @@ from vsum_core.storage.artifact import Artifact, Rows
 
 _MOST_TAKES = 400
 _NEARLY_AS_GOOD = 0.12  # in merit: select chooses among such frames
-_SAME_SEGMENT, _OTHER_SEGMENT = 0.85, 1.0  # factors on the distance between two takes
+_SAME_SEGMENT, _OTHER_SEGMENT = 0.95, 1.15  # factors on the distance between two takes
 _FLEETING_S, _FLEETING_SHARE = 2.2, 0.03
 
 # The last two columns are set on the best sample of each take: whether it is the take before it, tilted, and its
