@@ -73,7 +73,7 @@ def _batches(
             batch = following
     if trust_keyframes and (not batch or sampler.keyframes_lost > sampler.keyframes_tried / 4):
         raise _KeyframesMislead
-    damage = list(dict.fromkeys(reader.damage))
+    damage = sorted(reader.damage)
     if sampler.errors:
         time_s, cause = min(sampler.errors)
         damage.append(f"frames do not decode, first at {max(time_s, 0):.1f} s ({cause})")
@@ -88,7 +88,7 @@ def _shortcuts(video: Video) -> dict[str, str]:
     codec = video.stream.codec_context
     if min(codec.width, codec.height) < 700:
         return {}
-    if codec.name in ("mpeg1video", "mpeg2video", "mpeg4", "mjpeg"):
+    if codec.name == "mjpeg":  # MPEG-2 and MPEG-4 could do the same, but then no longer report damage
         return {"lowres": "1"}
     return {"skip_loop_filter": "all"}
 

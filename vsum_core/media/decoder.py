@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar, cast
 
 import av
 from av.codec.hwaccel import HWAccel
+from av.video.frame import PictureType
 
 from vsum_core.concurrency import PULSE
 from vsum_core.media.container import MAX_PIXELS, Video
@@ -19,6 +20,8 @@ _COPIED_COLOUR = ("pix_fmt", "sample_aspect_ratio", "color_range", "color_primar
 _DECODER_MEMORY = 400 << 20
 _BYTES_PER_PIXEL = 16  # a decoder holds some ten frames
 _LONGEST_DELAY = 64  # packets
+_WAIT_FOR_A_PICTURE = ("h264", "hevc")  # these hold frames back by themselves
+PREDICTED = (PictureType.P, PictureType.B, PictureType.S)
 
 
 class Shown(NamedTuple):
@@ -85,6 +88,7 @@ class Playback:
         self._decoders = decoders
         self._times: dict[int, tuple[float | None, float]] = {}
         self._fed = 0
+        self._has_picture = False  # until it has, predicted frames are changes to plain grey
         self._first_s: float | None = None
         self._last_s: float | None = None
         self._last_job: Future | None = None
@@ -115,6 +119,7 @@ class Playback:
                 codec.skip_frame = "NONREF" if may_skip and place not in wanted else "DEFAULT"
                 if self._first_s is None:
                     self._first_s = coded.time_s
+                    self._has_picture = coded.packet.is_discard or codec.name in _WAIT_FOR_A_PICTURE
                 self._times[self._fed] = coded.shown_s, coded.decoded_s
                 coded.packet.pts = coded.packet.dts = self._fed  # the decoder hands these on to the frames
                 self._fed += 1
@@ -147,9 +152,9 @@ class Playback:
                 self._last_s += self._decoders.frame_s
             else:
                 self._last_s = decoded_s + codec.reorder_depth * self._decoders.frame_s
-            if self._last_s < self._first_s:
+            self._has_picture |= frame.pict_type not in PREDICTED
+            if self._last_s < self._first_s or not self._has_picture:
                 continue
             if frame.is_corrupt:
                 self._errors.append((self._last_s, "a frame is corrupt"))
-            else:
-                yield Shown(frame, frame.pts, self._last_s, float(codec.sample_aspect_ratio or 1))
+            yield Shown(frame, frame.pts, self._last_s, float(codec.sample_aspect_ratio or 1))

@@ -7,10 +7,13 @@ from itertools import islice
 
 import numpy as np
 
-from vsum_core.media.packets import Coded, PacketReader
+from vsum_core.media.container import Video
+from vsum_core.media.packets import UNREADABLE_PART, Coded, PacketReader
 
 CUT_SHORT = "the file is cut short"
 
+_PLACEHOLDER_BYTES = 19  # DivX and Xvid follow a keyframe with an empty frame that is flagged as one too
+_HOLE_BYTES, _SOUND_BYTES_PER_S = 32 << 10, 200_000
 _ENTRY = np.dtype([("position", "i8"), ("size", "i8"), ("stamp", "i8"), ("is_key", "?"), ("is_hidden", "?")])
 
 
@@ -42,16 +45,40 @@ def read_groups(reader: PacketReader, *, trust_keyframes: bool) -> Iterator[Grou
     """Without trust in the keyframe flags, the whole stream is one group."""
     video = reader.video
     if video.is_cut_short:
-        reader.damage.append(CUT_SHORT)
+        reader.damage.add(CUT_SHORT)
     if video.is_mp4:
         entries = ((e.pos, e.size, e.timestamp, e.is_keyframe, e.is_discard) for e in video.stream.index_entries)
         index = np.fromiter(entries, _ENTRY)
         is_present = index["position"] + index["size"] <= video.file.size
         if not is_present.all():
-            reader.damage.append(CUT_SHORT)
+            reader.damage.add(CUT_SHORT)
+        elif _ends_in_a_broken_fragment(reader, index):
+            reader.damage.add(UNREADABLE_PART)
         if trust_keyframes and _is_usable(reader, index):
             return _look_up(reader, index[: np.append(is_present, False).argmin()])
     return _scan(reader, trust_keyframes)
+
+
+def _lacks_fragments(reader: PacketReader, index: np.ndarray) -> bool:
+    """An MP4 with a table of its fragments lists each one's packets only once it gets there."""
+    return not len(index) or ((reader.video.stream.duration or 0) - np.ptp(index["stamp"])) * reader.tick_s > 1
+
+
+def _ends_in_a_broken_fragment(reader: PacketReader, index: np.ndarray) -> bool:
+    video = reader.video
+    if video.stream.frames or _lacks_fragments(reader, index):
+        return False
+    tracks = [stream.index_entries for stream in video.container.streams if len(stream.index_entries)]
+    return video.file.size - max(track[-1].pos + track[-1].size for track in tracks) > _HOLE_BYTES + video.file.size // 20
+
+
+def _is_hole(video: Video, before: Coded, after: Coded) -> bool:
+    """Whether the demuxer silently passed over damage: time jumps, and so do more bytes than sound could fill."""
+    seconds = after.decoded_s - before.decoded_s
+    if seconds < 1 or video.is_broadcast or video.is_mp4:
+        return False
+    sound_bytes = _SOUND_BYTES_PER_S * (seconds + 1) * (len(video.container.streams) - 1)
+    return after.position - before.position - before.packet.size > _HOLE_BYTES + before.packet.size // 10 + sound_bytes
 
 
 def _is_usable(reader: PacketReader, index: np.ndarray) -> bool:
@@ -60,10 +87,9 @@ def _is_usable(reader: PacketReader, index: np.ndarray) -> bool:
         return False
     shown = np.flatnonzero(~index["is_hidden"])
     has_cuts = not len(shown) or (np.diff(shown) > 32).any() or (np.diff(index["stamp"]) <= 0).any()
-    lacks_fragments = ((reader.video.stream.duration or 0) - np.ptp(index["stamp"])) * reader.tick_s > 1
     keys = np.flatnonzero(index["is_key"])
     lengths = np.diff(keys, append=len(index)).tolist(), np.add.reduceat(index["size"], keys).tolist()
-    return not (has_cuts or lacks_fragments or any(map(fills_a_piece, *lengths)))
+    return not (has_cuts or _lacks_fragments(reader, index) or any(map(fills_a_piece, *lengths)))
 
 
 def _look_up(reader: PacketReader, index: np.ndarray) -> Iterator[Group]:
@@ -95,7 +121,9 @@ def _scan(reader: PacketReader, trust_keyframes: bool) -> Iterator[Group]:
     held: list[Coded] = []
     held_bytes, continues = 0, False
     for coded in reader.from_start:
-        is_key = trust_keyframes and coded.packet.is_keyframe
+        is_key = trust_keyframes and coded.packet.is_keyframe and coded.packet.size > _PLACEHOLDER_BYTES
+        if held and _is_hole(reader.video, held[-1], coded):
+            reader.damage.add(UNREADABLE_PART)
         if held and (is_key or fills_a_piece(len(held), held_bytes)):
             yield _hold(held, coded.time_s, continues, is_continued=not is_key)
             held, held_bytes, continues = [], 0, not is_key
@@ -104,7 +132,7 @@ def _scan(reader: PacketReader, trust_keyframes: bool) -> Iterator[Group]:
             held_bytes += coded.packet.size
     if held:
         if held[-1].packet.is_corrupt and not reader.video.is_broadcast:
-            reader.damage.append(CUT_SHORT)
+            reader.damage.add(CUT_SHORT)
         last = max(held, key=lambda coded: (not coded.packet.is_discard, coded.time_s))
         lasts_s = (last.packet.duration or 0) * reader.tick_s or reader.video.frame_s
         yield _hold(held, last.time_s + lasts_s, continues, is_continued=False)

@@ -12,6 +12,9 @@ import av.format
 from vsum_core.errors import BadVideo
 from vsum_core.media.container import Video
 
+UNREADABLE_PART = "part of the file cannot be read"
+
+_MOST_FAULTS_IN_PLACE = 16
 _BACK_OFFS_S = (0, 2, 20)
 _BACK_OFF_BYTES = 16 << 10
 _STICKY: tuple[Literal["palette", "new_extradata"], ...] = ("palette", "new_extradata")
@@ -42,7 +45,7 @@ class Anchor(NamedTuple):
 class PacketReader:
     def __init__(self, video: Video) -> None:
         self.video = video
-        self.damage: list[str] = []
+        self.damage: set[str] = set()
         assert video.stream.time_base
         self.tick_s = float(video.stream.time_base)
         self.start_s = (video.container.start_time or 0) / av.time_base
@@ -108,13 +111,19 @@ class PacketReader:
         yield True
 
     def _demux(self) -> Iterator[av.Packet]:
-        try:
-            for packet in self.video.container.demux(self.video.stream):
-                if packet.size:
-                    self._carry_side_data(packet)
-                    yield packet
-        except av.FFmpegError as error:
-            self.damage.append(f"reading stopped early ({error.strerror})")
+        """A demuxer can find its footing again past damage, so it is asked for as long as it gets further."""
+        file, stuck = self.video.file, 0
+        while stuck < _MOST_FAULTS_IN_PLACE and not file.fault:
+            before = file.tell()
+            try:
+                for packet in self.video.container.demux(self.video.stream):
+                    if packet.size:
+                        self._carry_side_data(packet)
+                        yield packet
+                return
+            except av.FFmpegError:
+                self.damage.add(UNREADABLE_PART)
+                stuck = 0 if file.tell() > before else stuck + 1
 
     def _carry_side_data(self, packet: av.Packet) -> None:
         """A new palette or codec set-up is sent once, but each keyframe may go to another decoder."""

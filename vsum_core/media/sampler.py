@@ -8,13 +8,12 @@ from functools import partial
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-import av
 import cv2
 import numpy as np
 
 from vsum_core.concurrency import ahead
 from vsum_core.media.attention import SLACK_S, Attention, glance
-from vsum_core.media.decoder import Decoders, Playback, Shown
+from vsum_core.media.decoder import PREDICTED, Decoders, Playback, Shown
 from vsum_core.media.facts import Facts
 from vsum_core.media.groups import Group
 from vsum_core.media.packets import Anchor, Coded, PacketReader
@@ -23,7 +22,6 @@ from vsum_core.media.stills import Address
 
 _PREFETCHED = 12  # reads from an indexed file that are asked for before they are needed
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 78)
-_PREDICTED = (av.video.frame.PictureType.P, av.video.frame.PictureType.B)
 
 
 class Pace(NamedTuple):
@@ -218,9 +216,9 @@ def _take(
     samples = []
     with closing(playback.play(packets, set(places), is_last=not stays_open)) as frames:
         for shown in frames:
-            if key_only and shown.frame.pict_type in _PREDICTED:  # flagged as a keyframe, but none
+            if key_only and shown.frame.pict_type in PREDICTED:  # flagged as a keyframe, but none
                 break
-            if goals_s and shown.time_s >= goals_s[0] - 1e-6:
+            if goals_s and shown.time_s >= goals_s[0] - 1e-6 and not shown.frame.is_corrupt:
                 samples.append(sample(shown))
                 goals_s = [goal_s for goal_s in goals_s if goal_s > shown.time_s + 1e-6]
             if key_only:

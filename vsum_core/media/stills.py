@@ -43,6 +43,7 @@ def read_stills(
 ) -> Iterator[tuple[Address, T]]:
     """`finish` of each frame's RGB picture. Frames that share a keyframe share one pass."""
     reader = PacketReader(video)
+    next(reader.peek(1), None)  # a palette comes with the first packet alone
     runs = [list(run) for _, run in groupby(sorted(addresses), key=lambda address: address.anchor)]
 
     def announced() -> Iterator[list[Address]]:
