@@ -77,6 +77,11 @@ def summarize_archive(
     request = Request(
         tuple(sources), out, choices, *redo, tuple(include or ()), tuple(exclude or ()), shard, time_budget_s
     )
+    return _carry_out(request, workers, scheduler)
+
+
+def _carry_out(request: Request, workers: int | None, scheduler: str | None) -> Report:
+    """Apart from its flow, because Prefect pickles a served flow's function together with every global that it names."""
     check_scheduler(scheduler, request)
     run, crew = UNDER_WAY.get() or (Run(request), Crew())
     runner = dask_runner(scheduler) if scheduler else local_runner(crew, *share_cores(workers, len(run.plan.todo)))

@@ -22,6 +22,7 @@ def launch(run: Run, workers: int | None, scheduler: str | None) -> None:
         if scheduler is None:
             crew.start_early(islice(run.jobs(threads), _MOST_DECODED_EARLY), at_once)
         with _importing():
+            import httpx
             from prefect.settings import get_current_settings
 
             has_server = get_current_settings().api.url is not None
@@ -37,7 +38,10 @@ def launch(run: Run, workers: int | None, scheduler: str | None) -> None:
         parameters["sources"] = parameters["sources"][:_MOST_SOURCES_SHOWN]
         archive.UNDER_WAY.set((run, crew))
         with nullcontext() if has_server else temporary_server(), suppress(archive.VideosFailed):
-            archive.summarize_archive(**parameters)
+            try:
+                archive.summarize_archive(**parameters)
+            except httpx.HTTPError as error:
+                raise UsageError(f"the Prefect server failed the run: {error}") from None
 
 
 def check_server() -> None:

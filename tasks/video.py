@@ -63,6 +63,11 @@ STAGE_TASKS = {stage: _stage_task(stage) for stage in STAGES}
 
 @task(name="video", task_run_name="{name}", **_UNCACHED)
 def summarize_video(name: str, order: Order) -> Outcome:
+    return _run_stages(order)
+
+
+def _run_stages(order: Order) -> Outcome:
+    """Apart from its task, because Dask pickles a task's function together with every global that it names."""
     crew = CREW.get()
     if early := crew.claim(order.job):
         wait([early])

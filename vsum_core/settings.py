@@ -1,5 +1,6 @@
 """Every parameter, declared once. The command line, TOML, deployments and the reference derive from this."""
 
+import re
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -24,7 +25,7 @@ class Table(BaseModel):
     def _split_words(cls, value: Any, info: Any) -> Any:
         """Let `sheet,html` stand for a list, as people type it after --set."""
         is_list = isinstance(cls.model_fields[info.field_name].default, tuple)
-        return value.replace(",", " ").split() if is_list and isinstance(value, str) else value
+        return re.findall(r"[^][\s,]+", value) if is_list and isinstance(value, str) else value
 
 
 class Decode(Table):

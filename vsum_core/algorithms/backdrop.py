@@ -37,7 +37,11 @@ class Backdrop:
 
     def in_place(self, looks: np.ndarray) -> np.ndarray:
         """Rows whose Euclidean distance is 1 where two still states start to differ."""
-        return _relit(looks, self.picture)[0][:, self.calm].reshape(len(looks), -1) / np.sqrt(3 * self.calm.sum()) / _NEW_STATE
+        return (
+            _relit(looks, self.picture)[0][:, self.calm].reshape(len(looks), -1)
+            / np.sqrt(3 * self.calm.sum())
+            / _NEW_STATE
+        )
 
 
 def find_backdrops(looks: np.ndarray, times_s: np.ndarray, seconds: np.ndarray, usable: np.ndarray) -> list[Backdrop]:

@@ -7,6 +7,7 @@ from vsum_core.algorithms.kmeans import kmeans
 
 _GOLDEN = 0.618
 _WIDTH = 0.001
+_NOISE = 0.03  # an encoder alone moves a still picture's scaled features by less
 
 
 def fidelity(distances_to_keyframes: np.ndarray, largest_possible: float) -> float:
@@ -45,8 +46,8 @@ def search_threshold(distances: np.ndarray, weights: np.ndarray, largest_possibl
     """Algorithm 1: by golden section, where fidelity and ratio are closest. `weights` count frames."""
     pairs = distances[np.triu_indices(len(distances), 1)]
     if not pairs.any():
-        return _WIDTH
-    low, high = max(pairs.mean() - 3 * pairs.std(), 0), pairs.mean() + 3 * pairs.std()
+        return _NOISE
+    low, high = (max(pairs.mean() + deviations * pairs.std(), _NOISE) for deviations in (-3, 3))
     while high - low > _WIDTH:
         trial = low + _GOLDEN * (high - low)
         chosen = canopies(distances, weights, trial)

@@ -7,7 +7,8 @@ from vsum_core.algorithms.views import smoothed
 _DARK = 0.3  # the brightest level, of 1
 _WASHED_OUT = 0.68  # the darkest level
 _BLANK = 0.04  # between the two
-_SOFT = 0.055  # focus
+_WHITE = 0.85  # the middle level
+_SOFT, _CRISP = 0.055, 0.12  # focus
 _LONGEST_DISSOLVE_S = 3.0
 _SAME_POSE = 0.3  # a distance between takes
 _BLEND_SHARES = 0.15, 0.9
@@ -19,13 +20,17 @@ def typical(values: np.ndarray, seconds: np.ndarray, share: float = 0.5) -> floa
     return float(np.quantile(values, share, weights=seconds, method="inverted_cdf"))
 
 
-def picture_flaws(shadows: np.ndarray, highlights: np.ndarray, focus: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+def picture_flaws(
+    shadows: np.ndarray, median: np.ndarray, highlights: np.ndarray, focus: np.ndarray, seconds: np.ndarray
+) -> np.ndarray:
     """For each sample: "blank", "dark", "blown out", "blurred", or "" for none of them."""
     flaws = np.full(len(focus), "", object)
     for name, is_flawed in (
         ("blank", lambda ok: highlights - shadows < _BLANK),
         ("dark", lambda ok: highlights < min(_DARK, 0.45 * typical(highlights[ok], seconds[ok], 0.75))),
         ("blown out", lambda ok: shadows > max(_WASHED_OUT, 0.25 + typical(shadows[ok], seconds[ok], 0.25))),
+        # Mostly white, in a video that is not, and without the crisp edges of a page or a title.
+        ("blown out", lambda ok: (median > max(_WHITE, 0.25 + typical(median[ok], seconds[ok]))) & (focus < _CRISP)),
         ("blurred", lambda ok: focus < min(_SOFT, 0.7 * typical(focus[ok], seconds[ok], 0.75))),
     ):
         if (ok := flaws == "").any():

@@ -70,10 +70,11 @@ class Likeness:
             is_plain = (self._make_up(rows, others) / np.sqrt(_LAYOUT) <= limits).all()
             return bool(is_plain or (self.between(rows, others) <= limits).all())
         distances = self.between(rows, others)
-        if not self._backdrops[number].holds_still:
+        if self.presence[row] and not self._backdrops[number].holds_still:
             sizes = np.sort([self.presence[others], np.full(len(others), self.presence[row])], axis=0) + 1e-9
+            is_one_visit = (self._backdrop[others] == number) & (self.presence[others] > 0)
             # The colours of someone half in view say little.
-            distances = np.where(distances < UNRELATED, distances * _WITHIN_A_VISIT * sizes[0] / sizes[1], distances)
+            distances = np.where(is_one_visit, distances * _WITHIN_A_VISIT * sizes[0] / sizes[1], distances)
         return bool((distances <= limits).all())
 
     def is_turned(self, row: int, other: int) -> bool:
@@ -97,5 +98,5 @@ class Likeness:
         if backdrop.holds_still:
             return euclidean(backdrop.in_place(self._looks[rows]), backdrop.in_place(self._looks[others]))
         these, those = (backdrop.colours[np.searchsorted(backdrop.members, each)] for each in (rows, others))
-        distances = np.minimum(euclidean(these, those) / _VISITOR, 0.99 * UNRELATED)
+        distances = euclidean(these, those) / _VISITOR
         return np.where(these.any(axis=1)[:, None] == those.any(axis=1), distances, UNRELATED)

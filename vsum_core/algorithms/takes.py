@@ -7,6 +7,7 @@ from vsum_core.algorithms.likeness import Likeness
 
 _STEP, _DRIFT = 0.8, 1.5  # how far a take may move from one sample to the next, and from its first
 _LONG_ENOUGH_S = 10
+_COSTLY_PIXELS = 250 * 1920 * 1080  # about a second's work
 
 
 def find_takes(likeness: Likeness, usable: np.ndarray) -> list[np.ndarray]:
@@ -41,16 +42,22 @@ def merit(
     focus: np.ndarray,
     contrast: np.ndarray,
     presence: np.ndarray,
-    depth: np.ndarray,
+    export_pixels: np.ndarray,
     seconds: np.ndarray,
 ) -> np.ndarray:
     """How well each sample of a take would stand for it: typical, crisp, with its subject in full view.
 
-    `depth` counts the packets that exporting a sample decodes; among equals, the cheapest wins.
+    `export_pixels` is how much must be decoded before each sample, to export it. Among equals, the cheapest wins.
     """
     off_centre = np.linalg.norm(make_up - centres(make_up, np.zeros(len(make_up), int), seconds), axis=1)
     crispness = 0.5 * np.log(focus + 0.01) + 0.15 * np.log(contrast + 1e-4)
     # Up to the usual size only: a visitor who brushes past the lens is no better seen.
     in_view = np.minimum(presence / np.quantile(presence, 0.8), 1) if presence.all() else 0
     is_end = np.isin(np.arange(len(focus)), [0, len(focus) - 1]) & (len(focus) > 2)
-    return crispness - 2 * off_centre + 2 * in_view - 0.1 * is_end - 0.2 * np.sqrt(np.minimum(depth / 250, 4))
+    return (
+        crispness
+        - 2 * off_centre
+        + 2 * in_view
+        - 0.1 * is_end
+        - 0.35 * np.sqrt(np.minimum(export_pixels / _COSTLY_PIXELS, 4))
+    )

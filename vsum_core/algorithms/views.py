@@ -41,9 +41,12 @@ def _patterns(cells: np.ndarray, poses: np.ndarray) -> np.ndarray:
     return seen / np.sqrt(np.einsum("...i,...i", seen, seen) + _FLAT**2 * poses.shape[-1])[..., None]
 
 
+def layouts(looks: np.ndarray) -> np.ndarray:
+    """Each look's layout as it stands, as a row of unit length."""
+    return _patterns(smoothed(looks), _poses(looks.shape[1:3], (1,), ((0, 0),), (0,))[0])
+
+
 def layout_distances(looks: np.ndarray, others: np.ndarray, turns_deg: tuple = (0,)) -> np.ndarray:
     """One less the correlation of each look with each other, in the pose where it is highest."""
-    shape = looks.shape[1:3]
-    at_rest = _patterns(smoothed(others), _poses(shape, (1,), ((0, 0),), (0,))[0])
-    poses = _poses(shape, _ZOOMS, _SHIFTS, turns_deg)
+    at_rest, poses = layouts(others), _poses(looks.shape[1:3], _ZOOMS, _SHIFTS, turns_deg)
     return 1 - np.array([(_patterns(cells, poses) @ at_rest.T).max(axis=0) for cells in smoothed(looks)])

@@ -1,8 +1,8 @@
 """Deciding, from records and listings alone, what a run has to do."""
 
 from collections import Counter
-from dataclasses import dataclass, field
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from vsum_core import config
 from vsum_core.archive.audit import damaged_summaries

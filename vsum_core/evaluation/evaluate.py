@@ -19,6 +19,7 @@ from vsum_core.errors import BadVideo, NoVideo, UsageError, printable
 from vsum_core.evaluation.cus import Agreement, agreement, hue_histogram
 from vsum_core.evaluation.fidelity import Yardstick
 from vsum_core.features.moments import scaled_features
+from vsum_core.media.picture import sample_scale
 from vsum_core.pipeline import Pipeline
 from vsum_core.storage import normalize, open_store
 from vsum_core.storage.store import Store
@@ -137,5 +138,5 @@ def _fidelity(
 
 
 def _as_sample(rgb: np.ndarray) -> np.ndarray:
-    scale = (256 * 144 / (rgb.shape[0] * rgb.shape[1])) ** 0.5
+    scale = sample_scale(rgb.shape[1], rgb.shape[0])
     return cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)

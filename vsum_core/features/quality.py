@@ -9,7 +9,7 @@ from vsum_core.job import Job
 from vsum_core.samples import Batches, measure_each
 from vsum_core.storage.artifact import Artifact
 
-_MEASURES = ("contrast", "blur", "focus", "shadows", "highlights")
+_MEASURES = ("contrast", "blur", "focus", "shadows", "median", "highlights")
 _BAR_LEVEL = 20
 _NOTHING_TO_BLUR = 0.06  # the focus of a flat colour: poor, but no flaw
 
@@ -59,12 +59,12 @@ def _between_bars(grey: np.ndarray) -> tuple[slice, ...]:
 
 
 def measure(rgb: np.ndarray) -> dict[str, float]:
-    """Contrast, as the variance of intensity; blur; focus; and the darkest and brightest level of any channel."""
+    """Contrast, as the variance of intensity; blur; focus; and the darkest, middle and brightest level of all channels."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     inside = _between_bars(grey)
     grey, channels = grey[inside], rgb[inside].reshape(-1, 1)
     darker = np.cumsum(cv2.calcHist([channels], [0], None, [256], [0, 256]))
-    levels = np.searchsorted(darker, np.array([0.001, 0.999]) * channels.size) / 255
+    levels = np.searchsorted(darker, np.array([0.001, 0.5, 0.999]) * channels.size) / 255
     contrast = (cv2.meanStdDev(grey)[1].item() / 255) ** 2
     return dict(zip(_MEASURES, (contrast, blur(grey), focus(grey), *levels), strict=True))
 

@@ -20,15 +20,15 @@ def says_nothing(sizes: np.ndarray, key_size: float, *, is_still: bool) -> bool:
     return bool(is_padded or sizes.mean() > key_size * (_BUSY_WHEN_STILL if is_still else _BUSY))
 
 
-def last_jump(sizes: np.ndarray, key_size: float, per_second: int) -> int | None:
-    """The place of the last packet at which the sizes jump, or None where they are steady."""
+def jumps(sizes: np.ndarray, key_size: float, per_second: int) -> np.ndarray:
+    """The places of the packets at which the sizes jump. Too few packets to tell all count."""
     floor = _NOTICEABLE * key_size
     span = max(4, per_second // 4 * 4)  # whole runs of the usual patterns of P and B frames
     if len(sizes) < 2 * span + 1:
-        return len(sizes) - 1
+        return np.arange(len(sizes))
     # Against the runner-up nearby, so that a flash, with its two large packets, does not hide itself.
     around = np.lib.stride_tricks.sliding_window_view(np.pad(sizes, span, mode="symmetric"), 2 * span + 1)
-    jumps = sizes > _SPIKE * np.sort(around, axis=1)[:, -3] + 10 * floor
+    is_jump = sizes > _SPIKE * np.sort(around, axis=1)[:, -3] + 10 * floor
     rate = np.convolve(sizes, np.ones(span) / span, "valid") + floor
-    jumps[span : len(rate)] |= np.abs(np.log(rate[span:] / rate[:-span])) > np.log(_STEP)
-    return int(np.flatnonzero(jumps)[-1]) if jumps.any() else None
+    is_jump[span : len(rate)] |= np.abs(np.log(rate[span:] / rate[:-span])) > np.log(_STEP)
+    return np.flatnonzero(is_jump)

@@ -6,27 +6,31 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
+from vsum_core.algorithms.views import layout_distances
 from vsum_core.media import activity
 from vsum_core.media.groups import Group
 
 SLACK_S = 0.01  # a keyframe each 30 frames at 29.97 a second still counts as one a second
 
-_CLEARLY_DIFFERENT = 0.8  # in the units of `distance`, where unrelated pictures are about 1.4 apart
-_STILL = 0.12
+_OTHER_VIEW = 0.15  # a layout distance
+_STILL = 0.12  # a distance in place
 _UNUSUAL = 3.0  # times the usual distance between keyframes
 _NOISE = 0.02
+_SETTLING_S = 1.5
 
 
 def glance(rgb: np.ndarray) -> np.ndarray:
-    return cv2.resize(rgb, (16, 9), interpolation=cv2.INTER_AREA).astype(np.float32)
+    return cv2.resize(rgb, (32, 18), interpolation=cv2.INTER_AREA).astype(np.float32)
 
 
-def distance(first: np.ndarray, second: np.ndarray) -> float:
-    """How far apart two glances are, against their own contrast, and apart from a slight change of exposure."""
-    spreads = first.std() + 2, second.std() + 2
-    pattern = (first - first.mean()) / spreads[0] - (second - second.mean()) / spreads[1]
-    exposure = max(abs(np.log(spreads[0] / spreads[1])), abs(first.mean() - second.mean()) / 100)
-    return float(max(np.sqrt((pattern**2).mean()), 2 * exposure - 0.2))
+def _in_place(first: np.ndarray, second: np.ndarray) -> float:
+    """How far apart two glances are, cell by cell, against their own contrast. Unrelated ones are 1.4 apart."""
+    patterns = [(each - each.mean()) / (each.std() + 2) for each in (first, second)]
+    return float(np.sqrt(((patterns[0] - patterns[1]) ** 2).mean()))
+
+
+def _is_relit(first: np.ndarray, second: np.ndarray) -> bool:
+    return bool(abs(np.log((first.std() + 2) / (second.std() + 2))) > 0.4 or abs(first.mean() - second.mean()) > 40)
 
 
 @dataclass
@@ -39,8 +43,10 @@ class Attention:
 
     def differ(self, first: np.ndarray, second: np.ndarray) -> bool:
         usual = float(np.median(self._recent)) if self._recent else 0.0
-        self._recent.append(apart := distance(first, second))
-        return apart > min(_CLEARLY_DIFFERENT, _UNUSUAL * usual + _NOISE)
+        self._recent.append(apart := _in_place(first, second))
+        if apart > _UNUSUAL * usual + _NOISE or _is_relit(first, second):
+            return True
+        return apart > _STILL and layout_distances(first[None], second[None]).item() > _OTHER_VIEW
 
     def look_until_s(self, group: Group, following: Group | None, differ: bool) -> float | None:
         """How far into a long group to decode, or None where its keyframe shows all of it."""
@@ -50,11 +56,15 @@ class Attention:
         self._longest_s = max(self._longest_s, length_s)
         # Whatever starts later and lasts long enough is still on screen at the next keyframe.
         whole_s = group.end_s - self.max_gap_s
-        if following is None or len(group.sizes) < 2 or (differ and not ends_in_cut):
+        if following is None or len(group.sizes) < 2:
             return whole_s
         sizes, key_size = group.sizes[1:], max(group.sizes[0], following.sizes[0])
         is_still = min(self._recent[-1], np.median(self._recent)) < _STILL
         if activity.says_nothing(sizes, key_size, is_still=bool(is_still)):
             return whole_s
-        jump = activity.last_jump(sizes, key_size, round(len(sizes) / length_s))
-        return None if jump is None else min(whole_s, float(group.times_s[1:][jump]) + 1)
+        jumps_s = group.times_s[1:][activity.jumps(sizes, key_size, round(len(sizes) / length_s))]
+        # An encoder's rate is still settling just after a keyframe, so a jump there explains nothing.
+        if differ and not ends_in_cut and not (jumps_s > group.start_s + _SETTLING_S).any():
+            return whole_s
+        early_s = jumps_s[jumps_s <= whole_s + _SETTLING_S / 2]
+        return min(whole_s, float(early_s.max()) + 1) if len(early_s) else None

@@ -17,6 +17,7 @@ _PROBED_PACKETS = 64
 class Facts:
     codec: str
     frame_rate: float
+    pixels: int  # of a frame as it is stored
     pixel_aspect: float  # set by the container over the codec's own, or 0
     transpose: bool  # the turns and mirrors that make the picture upright, in this order
     flip_x: bool
@@ -44,6 +45,7 @@ def read_facts(reader: PacketReader) -> Facts:
     return Facts(
         codec.codec.canonical_name,
         1 / video.frame_s,
+        codec.width * codec.height,
         float(aspect) if aspect and aspect != own_aspect else 0.0,
         *((frame and orientation(frame)) or (False, False, False)),
         interlaced=codec.field_order in _INTERLACED_ORDERS,

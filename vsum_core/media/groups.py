@@ -69,7 +69,9 @@ def _ends_in_a_broken_fragment(reader: PacketReader, index: np.ndarray) -> bool:
     if video.stream.frames or _lacks_fragments(reader, index):
         return False
     tracks = [stream.index_entries for stream in video.container.streams if len(stream.index_entries)]
-    return video.file.size - max(track[-1].pos + track[-1].size for track in tracks) > _HOLE_BYTES + video.file.size // 20
+    return (
+        video.file.size - max(track[-1].pos + track[-1].size for track in tracks) > _HOLE_BYTES + video.file.size // 20
+    )
 
 
 def _is_hole(video: Video, before: Coded, after: Coded) -> bool:

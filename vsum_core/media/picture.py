@@ -36,10 +36,15 @@ def square_size(shown: Shown, facts: Facts) -> tuple[float, float]:
     return (frame.width * aspect, frame.height) if aspect >= 1 else (frame.width, frame.height / aspect)
 
 
+def sample_scale(width: float, height: float) -> float:
+    """A small picture is not enlarged, since it would then pass for blurred."""
+    return min((_SAMPLE_PIXELS / (width * height)) ** 0.5, 1)
+
+
 def as_sample(shown: Shown, facts: Facts) -> np.ndarray:
-    """The picture at about 256x144, in its own shape."""
+    """The picture at about 256x144 or less, in its own shape."""
     size = square_size(shown, facts)
-    scale = (_SAMPLE_PIXELS / (size[0] * size[1])) ** 0.5
+    scale = sample_scale(*size)
     width, height = (max(32, 2 * round(side * scale / 2)) for side in size)
     return _upright(_to_rgb(shown.frame, width, height, Interpolation.AREA), facts)
 

@@ -21,6 +21,7 @@ from vsum_core.media.picture import as_sample
 from vsum_core.media.stills import Address
 
 _PREFETCHED = 12  # reads from an indexed file that are asked for before they are needed
+_RESTLESS = 6  # past so many changes in a row, the picture is simply on the move, and a closer look tells no more
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 78)
 
 
@@ -52,6 +53,10 @@ class Stretch:
     groups: list[Group]
     opening: Future[list[Sample]] | None = None
     looks: list[Look] = field(default_factory=list)
+    differs: bool = True  # from the next stretch's keyframe
+    until_s: list[float | None] = field(default_factory=list)  # how far past its keyframe to sample each group
+    starts_alone: bool = False  # its keyframe is unlike both of its neighbours
+    ends_alone: bool = False  # and so is the next stretch's
 
     @property
     def glance(self) -> np.ndarray | None:
@@ -67,6 +72,8 @@ class Sampler:
         self._interval_s, self._gap_s, self._even = pace
         self._attention = Attention(pace.gap_s)
         self._playing: tuple[Playback, Anchor, int] | None = None  # a long group's pass, and its packets so far
+        self._before: Stretch | None = None
+        self._changes_in_a_row = 0
         self.errors: list[tuple[float, str]] = []
         self.end_s = 0.0
         self.keyframes_tried = self.keyframes_lost = 0
@@ -75,7 +82,8 @@ class Sampler:
         """Samples in rising order of time."""
         depth = self._decoders.threads + 1
         opened = ahead(map(self._open, self._prefetched(self._stretches(groups))), depth)
-        planned = self._prefetched(self._plan(*pair) for pair in pairwise(chain(opened, [None])))
+        compared = ahead((self._compare(*pair) for pair in pairwise(chain(opened, [None]))), 1)
+        planned = self._prefetched(map(self._plan, compared))
         last_s = -SLACK_S
         for jobs in ahead(map(self._look_closer, planned), depth):
             for sample in (sample for job in jobs for sample in job.result()):
@@ -109,21 +117,35 @@ class Sampler:
             stretch.opening = self._submit(Look(group))
         return stretch
 
-    def _plan(self, stretch: Stretch, following: Stretch | None) -> Stretch:
+    def _compare(self, stretch: Stretch, following: Stretch | None) -> Stretch:
         first, last = stretch.glance, following.glance if following else None
-        differ = first is None or last is None or self._attention.differ(first, last)
+        stretch.differs = first is None or last is None or self._attention.differ(first, last)
+        next_group = following.groups[0] if following and first is not None and last is not None else None
+        stretch.until_s = [self._until_s(group, next_group, stretch.differs) for group in stretch.groups]
+        self._changes_in_a_row = self._changes_in_a_row + 1 if stretch.differs else 0
+        if self._before and 2 <= self._changes_in_a_row <= _RESTLESS:
+            self._before.ends_alone = stretch.starts_alone = True
+        self._before = stretch
         self.keyframes_tried += stretch.opening is not None
         self.keyframes_lost += stretch.opening is not None and first is None
-        sampled_s = stretch.groups[0].start_s if first is not None else -np.inf
-        for group in stretch.groups:
-            until_s = self._until_s(group, following.groups[0] if following and last is not None else None, differ)
+        return stretch
+
+    def _plan(self, stretch: Stretch) -> Stretch:
+        """A lone picture may be a brief shot, a transition or a flaw. The keyframes beside it tell which."""
+        first, reach_s = stretch.glance, 1.6 * self._interval_s
+        start_s, end_s = stretch.groups[0].start_s, stretch.groups[-1].end_s
+        sampled_s = start_s if first is not None else -np.inf
+        for group, until_s in zip(stretch.groups, stretch.until_s, strict=True):
+            is_telling = (stretch.starts_alone and group.start_s - start_s < reach_s) or (
+                stretch.ends_alone and end_s - group.start_s < reach_s
+            )
             if first is None and (group is stretch.groups[0] or group.start_s < 0 < group.end_s):
                 stretch.looks.append(Look(group, max(group.start_s, 0), group.end_s - self._interval_s))
             elif until_s is not None:
                 from_s = max(sampled_s + self._interval_s, group.start_s)
                 stretch.looks.append(Look(group, from_s, until_s))
                 sampled_s = max(from_s, until_s)
-            elif differ and group.start_s - sampled_s >= 0.9 * self._interval_s:
+            elif (is_telling or first is None) and group.start_s - sampled_s >= 0.9 * self._interval_s:
                 stretch.looks.append(Look(group))
                 sampled_s = group.start_s
         for look in stretch.looks:

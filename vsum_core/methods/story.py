@@ -8,13 +8,14 @@ from vsum_core.algorithms.distances import renumber
 from vsum_core.algorithms.likeness import Likeness
 from vsum_core.algorithms.regroup import split
 from vsum_core.algorithms.timeline import keep_more, most_keyframes, nearest, spread
+from vsum_core.algorithms.views import layouts
 from vsum_core.features.histogram import histogram
 from vsum_core.features.look import look, looks_of
 from vsum_core.features.quality import quality
 from vsum_core.graph import step
 from vsum_core.job import Job
 from vsum_core.methods import sparse, tables
-from vsum_core.samples import Batches, edges_s, seconds_of
+from vsum_core.samples import Batches, edges_s, seconds_of, stream_of
 from vsum_core.storage.artifact import Artifact, Rows
 
 _MOST_TAKES = 400
@@ -42,7 +43,7 @@ def skim_takes(
 ) -> Rows:
     """Set the flawed samples aside, cut the rest into takes, and keep the best of each take."""
     times_s, seconds, count = samples["time_s"], seconds_of(samples), len(samples)
-    flaw = flaws.picture_flaws(quality["shadows"], quality["highlights"], quality["focus"], seconds)
+    flaw = flaws.picture_flaws(*(quality[name] for name in ("shadows", "median", "highlights", "focus")), seconds)
     flaw[(flaw == "") & flaws.blends(looks_of(look), times_s)] = "dissolving"
     usable = np.flatnonzero(flaw == "")
     if not len(usable):  # every video gets a frame: the least bad, and of equals the middle one
@@ -51,9 +52,10 @@ def skim_takes(
     likeness = Likeness(looks_of(look), histogram["vector"], look["texture"], times_s, seconds, usable)
     runs = takes.longest_throughout(takes.find_takes(likeness, usable), seconds, max(_MOST_TAKES, keyframes or 0))
     proxy, take, merit, best = np.full(count, -1), np.full(count, -1), np.zeros(count), []
+    export_pixels = samples["number"] * stream_of(samples).pixels
+    measures = quality["focus"], quality["contrast"], likeness.presence, export_pixels, seconds
     for number, rows in enumerate(runs):
-        make_up = np.hstack([histogram["vector"][rows], look["texture"][rows]]).astype(float)
-        measures = quality["focus"], quality["contrast"], likeness.presence, samples["number"], seconds
+        make_up = np.hstack([histogram["vector"][rows], look["texture"][rows], 0.5 * layouts(looks_of(look)[rows])])
         take[rows], merit[rows] = number, takes.merit(make_up, *(each[rows] for each in measures))
         ranked = np.argsort(-merit[rows], kind="stable")[: 3 if len(runs) < 100 else 2]
         good = ranked[merit[rows][ranked] >= merit[rows].max() - _NEARLY_AS_GOOD]
@@ -124,8 +126,9 @@ def group_takes(
     kept_groups = np.append(groups, -1)[take[kept]]
     if keyframes:
         kept_groups = _fill_up(kept_groups, describe["vector"].astype(float), kept_s, keyframes)
-    # A view that lasts speaks for its group better than a glimpse does.
-    standing = skim["merit"][kept] + 0.3 * np.log(np.append(take_s, 1)[take[kept]])
+    # A take that lasts speaks for its group better than a glimpse does, and the first keeps the story in order.
+    is_first = np.isin(np.arange(len(best)), np.unique(groups, return_index=True)[1])
+    standing = skim["merit"][kept] + np.append(0.3 * np.log(take_s) + 0.2 * is_first, 0)[take[kept]]
     top = np.full(kept_groups.max() + 2, -np.inf)
     np.maximum.at(top, kept_groups, standing)
     is_candidate = (kept_groups >= 0) & (standing >= top[kept_groups] - _NEARLY_AS_GOOD)

@@ -59,7 +59,7 @@ def publish(
         _thumbnails(job, summary, sheet_width_px),
         sheet_width_px,
         *_links(job),
-        segments=runs(segment["segment"], np.append(edges[segment["sample"]], edges[-1])) if segment else [],
+        segments=runs(segment["segment"], np.r_[0, edges[segment["sample"][1:]], edges[-1]]) if segment else [],
         groups=[run for run in runs(places, edges) if run.label >= 0],
         flaws=[run for run in runs(cluster["flaw"], edges) if run.label],
     )

@@ -13,8 +13,8 @@ _TALLEST_PX = 60_000  # JPEG ends at 65,535
 
 
 def layout(count: int, aspect: float, width_px: int) -> tuple[int, int, int]:
-    """Columns, and a tile's width and height, for a sheet about as wide as it is tall, with few empty places."""
-    ideal = math.sqrt(1.4 * count / aspect)
+    """Columns, and a tile's width and height, for a sheet in landscape, with few empty places."""
+    ideal = math.sqrt(2.2 * count / aspect)
     columns = min(
         range(1, count + 1), key=lambda n: abs(math.log(n / ideal)) + 0.6 * (-count % n) / n * min(1, 12 / count)
     )

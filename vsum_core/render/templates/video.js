@@ -34,7 +34,7 @@ $("#play").onclick = () => {
   still.hidden = true;
   video.hidden = false;
   video.currentTime = Number(links[current].dataset.time);
-  video.play();
+  video.play().catch(() => {}); // it is rejected when the dialog closes first
 };
 $("#previous").onclick = () => show(current - 1);
 $("#next").onclick = () => show(current + 1);

@@ -1,0 +1,18 @@
+# From the repository's root: docker build --file infra/Dockerfile --tag vsum:0.1.0 .
+FROM python:3.12.7-slim-bookworm
+
+ENV PYTHONUNBUFFERED=1 DO_NOT_TRACK=1 PREFECT_SERVER_ANALYTICS_ENABLED=false
+
+COPY pyproject.toml constraints.txt README.md LICENSE /src/
+COPY vsum /src/vsum
+COPY flows /src/flows
+COPY tasks /src/tasks
+COPY vsum_core /src/vsum_core
+RUN pip install --no-cache-dir --constraint /src/constraints.txt "/src[dask]" \
+    && rm -r /src \
+    && useradd --create-home --uid 10001 vsum
+
+USER 10001
+WORKDIR /home/vsum
+COPY deployments deployments
+CMD ["vsum", "--help"]

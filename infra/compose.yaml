@@ -1,0 +1,63 @@
+# A Prefect server on PostgreSQL, a worker and an S3 server, reachable from this machine alone.
+# Put the four secrets in infra/.env; docs/cloud.md has the steps.
+name: vsum
+
+x-vsum: &vsum
+  image: vsum:0.1.0
+  build: { context: .., dockerfile: infra/Dockerfile }
+  restart: unless-stopped
+
+services:
+  database:
+    image: postgres:16.4
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: prefect
+      POSTGRES_PASSWORD: ${VSUM_DB_PASSWORD:?set it to letters and digits}
+    volumes: [database:/var/lib/postgresql/data]
+    healthcheck:
+      test: [CMD, pg_isready, --username, prefect]
+      interval: 5s
+
+  prefect:
+    <<: *vsum
+    command: [prefect, server, start, --host, 0.0.0.0, --port, "4200"]
+    environment:
+      PREFECT_SERVER_DATABASE_CONNECTION_URL: postgresql+asyncpg://prefect:${VSUM_DB_PASSWORD:?}@database/prefect
+      PREFECT_SERVER_API_AUTH_STRING: ${VSUM_PREFECT_AUTH:?set it to user:password}
+      PREFECT_SERVER_UI_API_URL: http://127.0.0.1:4200/api
+      PREFECT_SERVER_UI_STATIC_DIRECTORY: /home/vsum/ui
+    ports: ["127.0.0.1:4200:4200"]
+    depends_on:
+      database: { condition: service_healthy }
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:4200/api/health')"]
+      interval: 5s
+      start_period: 60s
+
+  s3:
+    image: chrislusf/seaweedfs:4.18
+    restart: unless-stopped
+    # Only the S3 port, which asks for keys, listens beyond the container's loopback.
+    command: [server, -dir=/data, -ip=127.0.0.1, -ip.bind=127.0.0.1, -s3, -s3.ip.bind=0.0.0.0, -s3.port=8333, -s3.port.iceberg=0]
+    environment: &keys
+      AWS_ACCESS_KEY_ID: ${VSUM_S3_KEY:?}
+      AWS_SECRET_ACCESS_KEY: ${VSUM_S3_SECRET:?}
+    ports: ["127.0.0.1:8333:8333"]
+    volumes: [s3:/data]
+
+  worker:
+    <<: *vsum
+    command: [prefect, worker, start, --pool, vsum, --type, process]
+    environment:
+      <<: *keys
+      AWS_ENDPOINT_URL: http://s3:8333
+      PREFECT_API_URL: http://prefect:4200/api
+      PREFECT_API_AUTH_STRING: ${VSUM_PREFECT_AUTH:?}
+    depends_on:
+      prefect: { condition: service_healthy }
+      s3: { condition: service_started }
+
+volumes:
+  database:
+  s3:

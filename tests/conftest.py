@@ -1,0 +1,72 @@
+import os
+import shutil
+import uuid
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from support import servers
+from support.videos import write_video
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_environment(tmp_path_factory):
+    """No test sees the user's Prefect or AWS settings, or asks a metadata service for any."""
+    home = tmp_path_factory.mktemp("home")
+    for name in [name for name in os.environ if name.startswith(("PREFECT_", "AWS_"))]:
+        del os.environ[name]
+    os.environ.update(
+        PREFECT_HOME=str(home / "prefect"),
+        PREFECT_SERVER_ANALYTICS_ENABLED="false",
+        DO_NOT_TRACK="1",
+        AWS_EC2_METADATA_DISABLED="true",
+        AWS_CONFIG_FILE=str(home / "none"),
+        AWS_SHARED_CREDENTIALS_FILE=str(home / "none"),
+        AWS_ACCESS_KEY_ID=servers.S3_KEY,
+        AWS_SECRET_ACCESS_KEY=servers.S3_SECRET,
+        AWS_DEFAULT_REGION="us-east-1",
+        AWS_ENDPOINT_URL=f"http://127.0.0.1:{servers.free_port()}",
+    )
+
+
+@pytest.fixture(scope="session")
+def s3_server(_own_environment, tmp_path_factory):
+    with servers.s3_server(tmp_path_factory.mktemp("s3"), os.environ["AWS_ENDPOINT_URL"]) as server:
+        yield server
+
+
+@pytest.fixture
+def bucket(s3_server):
+    """An empty prefix."""
+    return f"s3://{servers.BUCKET}/{uuid.uuid4().hex[:8]}"
+
+
+@pytest.fixture(scope="session")
+def clips(tmp_path_factory):
+    """Three videos, of three, two and four scenes."""
+    folder = tmp_path_factory.mktemp("clips")
+    for name, scenes in {"a.mp4": (0, 1, 2), "b.MKV": (3, 4), "trips/c.mp4": (5, 0, 3, 1)}.items():
+        write_video(folder / name, [(scene, 7) for scene in scenes])
+    return folder
+
+
+@pytest.fixture
+def archive(clips, tmp_path):
+    return Path(shutil.copytree(clips, tmp_path / "archive"))
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture(scope="session")
+def data():
+    """Real footage and people's picks, which are not part of the project."""
+    if not (folder := os.environ.get("VSUM_TEST_DATA")):
+        pytest.skip("VSUM_TEST_DATA is not set")
+    return Path(folder)

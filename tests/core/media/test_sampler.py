@@ -1,0 +1,124 @@
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+
+import vsum
+from support.runs import keyframes, run
+from support.videos import encode, number_of, scene, scene_of, write_video
+from vsum_core.archive.plan import Request, make_plan
+from vsum_core.media import decoder, groups, stills
+from vsum_core.pipeline import Pipeline
+
+ENCODINGS = {
+    "camera": {"g": "10", "sc_threshold": "0", "bf": "0"},
+    "web": {"g": "100"},
+    "recorder": {"g": "200", "sc_threshold": "0"},
+    "padded": {
+        "g": "200",
+        "sc_threshold": "0",
+        "b": "900k",
+        "maxrate": "900k",
+        "bufsize": "900k",
+        "x264-params": "nal-hrd=cbr",
+    },
+    "starved": {"g": "200", "sc_threshold": "0", "b": "60k", "maxrate": "60k", "bufsize": "12k", "bf": "0"},
+}
+
+
+def samples_of(video, threads=1, **choices):
+    plan = make_plan(Request((str(video),), f"{video}.{threads}.out", {f"decode.{k}": v for k, v in choices.items()}))
+    pipeline = Pipeline(plan.job(plan.only_source(), threads))
+    return pipeline.apply(lambda samples: (samples["time_s"].tolist(), samples["jpeg"].tolist()), ("samples",))
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """The packets that are handed to a decoder."""
+    fed, decode = [], decoder.Playback._decode
+    monkeypatch.setattr(
+        decoder.Playback, "_decode", lambda self, codec, coded: fed.append(coded) or decode(self, codec, coded)
+    )
+    return lambda: len([coded for coded in fed if coded])
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize("seed", range(3))
+def test_no_scene_or_small_event_of_three_seconds_is_missed(tmp_path, encoding, seed):
+    rng = np.random.default_rng(seed)
+    visited = scene(0).copy()
+    visited[70:130, 40:90] = scene(1, (50, 60))
+    waits = rng.integers(40, 190, 3) / 10
+    video = write_video(
+        tmp_path / "v.mp4",
+        [(0, waits[0]), (2, 3), (0, waits[1]), (visited, 3), (0, waits[2] + 20)],
+        options=ENCODINGS[encoding],
+    )
+    times_s = np.array(samples_of(video)[0]) + 1e-3
+    for start_s in (waits[0], waits[0] + 3 + waits[1]):
+        assert ((start_s <= times_s) & (times_s < start_s + 3)).any()
+
+
+@pytest.mark.parametrize("encoding", ["recorder", "starved"])
+def test_an_event_that_fades_in_and_out_between_like_keyframes_is_seen(tmp_path, encoding):
+    shares = np.interp(np.arange(600) / 10, [24, 27, 30, 33], [0, 1, 1, 0])
+    frames = (cv2.addWeighted(scene(0), 1 - share, scene(1), share, 0) for share in shares)
+    assert any(
+        27 <= time_s <= 30 for time_s in samples_of(encode(tmp_path / "v.mp4", frames, options=ENCODINGS[encoding]))[0]
+    )
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_the_fast_path_finds_the_scenes_that_even_sampling_does(tmp_path, encoding):
+    video = write_video(
+        tmp_path / "v.mp4", [(0, 11), (1, 3), (2, 17), (3, 3.5), (0, 9), (4, 3)], options=ENCODINGS[encoding]
+    )
+    fast, even = (vsum.summarize(video, settings={"decode.sampling": sampling}) for sampling in ("fast", "even"))
+    assert len(fast.keyframes) == len(even.keyframes) == 5
+    assert even.samples >= 46 > fast.samples
+
+
+def test_where_keyframes_are_dense_nothing_else_is_decoded(tmp_path, decoded):
+    times_s, _ = samples_of(write_video(tmp_path / "v.mp4", [(0, 60)], options=ENCODINGS["camera"]))
+    assert times_s[:15] == list(range(0, 45, 3))
+    assert decoded() == len(times_s) < 25
+
+
+def test_intra_only_video_decodes_only_what_it_samples(tmp_path, decoded):
+    video = write_video(
+        tmp_path / "v.avi", [(0, 20), (1, 20)], "mjpeg", prepare=lambda s: setattr(s, "pix_fmt", "yuvj420p")
+    )
+    assert len(samples_of(video)[0]) == decoded() < 25
+
+
+def test_quiet_groups_are_passed_over(tmp_path, decoded):
+    samples_of(encode(tmp_path / "v.mp4", [scene(0)] * 2000, options=ENCODINGS["recorder"]))
+    assert decoded() < 400
+
+
+@pytest.mark.parametrize("name", ["v.mp4", "v.ts"])
+def test_the_number_of_threads_changes_nothing(tmp_path, name):
+    video = write_video(
+        tmp_path / name, [(n % 6, 2 + n % 5) for n in range(14)], options={"g": "45", "sc_threshold": "0"}
+    )
+    assert samples_of(video, threads=1) == samples_of(video, threads=5)
+
+
+def test_a_group_too_long_to_hold_is_sampled_and_exported_in_pieces(tmp_path, monkeypatch):
+    for module in (groups, stills):
+        monkeypatch.setattr(module, "fills_a_piece", lambda packets, size: packets >= 37)
+    summary = vsum.summarize(
+        write_video(tmp_path / "v.mp4", [(n, 8) for n in range(4)], options={"g": "999", "sc_threshold": "0"})
+    )
+    assert [(scene_of(frame), number_of(frame)) for frame in summary.frames()] == [
+        (place, round(10 * keyframe.time_s)) for place, keyframe in enumerate(summary.keyframes)
+    ]
+    assert len(summary.keyframes) == 4
+
+
+def test_asking_for_the_gpu_gives_the_same_keyframes_and_says_if_it_could_not_be_used(clips, tmp_path):
+    report = run(clips / "a.mp4", tmp_path / "gpu", {"decode.device": "cuda"})
+    run(clips / "a.mp4", tmp_path / "cpu")
+    assert keyframes(tmp_path / "gpu") == keyframes(tmp_path / "cpu")
+    assert any("decoding on the CPU" in note for note in report.notes) != bool(shutil.which("nvidia-smi"))

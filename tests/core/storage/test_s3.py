@@ -1,0 +1,152 @@
+import itertools
+import os
+import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.runs import cli, counts, keyframes, outputs, report_of, run, upload
+from support.servers import BUCKET, S3_SECRET, Proxy, free_port
+from support.videos import encode, scene
+from vsum_core.archive import audit
+from vsum_core.archive.naming import name_videos
+from vsum_core.archive.records import State
+from vsum_core.storage import open_store
+from vsum_core.storage.ranges import RangeReader
+from vsum_core.storage.store import Entry
+
+CONTENT = random.Random(0).randbytes(500_000)
+
+
+@given(st.lists(st.tuples(st.booleans(), st.integers(0, 510_000), st.integers(1, 200_000)), max_size=12))
+def test_ranged_reading_gives_the_right_bytes_and_fetches_none_twice(steps):
+    fetched = []
+    with ThreadPoolExecutor(2) as threads:
+        reader = RangeReader(
+            lambda start, end: fetched.append(end - start) or CONTENT[start:end], len(CONTENT), threads
+        )
+        for is_hint, start, size in steps:
+            reader.seek(start)
+            if is_hint:
+                reader.expect(start, start + size)
+            else:
+                chunk = reader.read(size)
+                assert chunk == CONTENT[start : start + len(chunk)]
+                assert 0 < len(chunk) <= size or start >= len(CONTENT)
+    assert sum(fetched) <= len(CONTENT)
+
+
+def test_s3_to_s3_gives_the_same_keyframes_as_disk_to_disk(archive, out, bucket):
+    (archive / "a.mp4").rename(archive / "[a] é?*+%20.mp4")
+    run(archive, out)
+    report = report_of("run", upload(archive, f"{bucket}/in"), "--out", f"{bucket}/in/out")
+    assert counts(report) == {"summarized": 3}
+    assert keyframes(f"{bucket}/in/out") == keyframes(out)
+    assert report["s3"]["decode"]["bytes_read"] > 0
+
+
+def test_going_back_leaves_no_stale_stills_and_pages_have_their_type(clips, bucket, s3_server):
+    source, dest = upload(clips, f"{bucket}/in"), f"{bucket}/out"
+    run(source, dest)
+    before = outputs(dest)
+    run(source, dest, {"keyframes": 6, "render.formats": ["vtt"]})
+    run(source, dest)
+    assert outputs(dest) == before
+    page = s3_server.client.head_object(Bucket=BUCKET, Key=f"{dest}/index.html".split("/", 3)[3])
+    assert page["ContentType"] == "text/html"
+
+
+def test_planning_asks_for_listings_and_nothing_per_video(clips, bucket):
+    source, dest = upload(clips, f"{bucket}/in"), f"{bucket}/out"
+    run(source, dest, {"method": "uniform"}, save=True)
+    few = run(source, dest).s3["plan"]["requests"]
+    for number in range(4):
+        upload(clips, f"{source}/{number}")
+    run(source, dest)
+    assert run(source, dest).s3["plan"]["requests"] == few + 2  # the two files of records that were added
+
+
+def test_a_large_bucket_is_checked_a_part_at_a_time(clips, bucket, monkeypatch):
+    source, dest = upload(clips, f"{bucket}/in"), f"{bucket}/out"
+    run(source, dest)
+    open_store(dest).delete(["videos/trips/c.mp4/storyboard.jpg"])
+    monkeypatch.setattr(audit, "_MOST_LISTED_ON_S3", 10)
+    for start, expected in ((0, {"up_to_date": 3}), (2, {"up_to_date": 2, "summarized": 1})):
+        monkeypatch.setattr(audit.random, "randrange", lambda *bounds, start=start: start)
+        assert counts(run(source, dest)) == expected
+
+
+@pytest.mark.parametrize(("name", "most"), [("v.mp4", 1 / 3), ("v.mkv", 1.1), ("v.ts", 1.1)])
+def test_an_indexed_file_is_read_in_part_and_no_file_twice(tmp_path, bucket, name, most):
+    rng = np.random.default_rng(0)
+    frames = (scene(number // 150) // 2 + rng.integers(0, 40, (180, 320, 1), np.uint8) for number in range(450))
+    video = encode(tmp_path / "in" / name, frames, options={"g": "10", "sc_threshold": "0", "bf": "0", "crf": "14"})
+    traffic = run(upload(video.parent, f"{bucket}/in"), tmp_path / "out").s3
+    assert traffic["decode"]["bytes_read"] <= most * video.stat().st_size
+    assert traffic["export"]["bytes_read"] <= 0.5 * video.stat().st_size
+
+
+def test_a_key_cannot_lead_out_of_dest(out):
+    (source,) = name_videos(
+        [("s3://b", Entry("../../x//a.mp4", 1, "t", 0))], State(open_store(str(out))), str(out), moved=False
+    )
+    assert os.path.normpath(source.name) == source.name
+    assert ".." not in source.name.split("/")
+
+
+def test_an_object_in_cold_storage_is_skipped(clips, bucket, s3_server, out):
+    key = f"{bucket}/cold.mp4".split("/", 3)[3]
+    s3_server.client.put_object(Bucket=BUCKET, Key=key, Body=(clips / "a.mp4").read_bytes(), StorageClass="GLACIER")
+    report = run(bucket, out)
+    assert (counts(report), report.skipped[0].reason) == ({"skipped": 1}, "it is in cold storage")
+
+
+def test_resets_and_server_errors_are_ridden_out(clips, out, bucket, s3_server):
+    run(clips, out)
+    faults = itertools.cycle([None] * 9 + ["reset"] + [None] * 9 + [500] + [None] * 9 + [503])
+    with Proxy(s3_server.url, lambda request: next(faults)) as proxy:
+        cli("run", upload(clips, f"{bucket}/in"), "--out", f"{bucket}/out", env={"AWS_ENDPOINT_URL": proxy.url})
+    assert keyframes(f"{bucket}/out") == keyframes(out)
+
+
+def test_a_restart_in_mid_run_is_ridden_out(clips, out, bucket, s3_server):
+    def restart_once(request):
+        if "skim" in request and not restarted.is_set():
+            restarted.set()
+            proxy.stop()
+            threading.Timer(9, proxy.start).start()
+
+    run(clips, out)
+    restarted = threading.Event()
+    with Proxy(s3_server.url, restart_once) as proxy:
+        cli("run", upload(clips, f"{bucket}/in"), "--out", f"{bucket}/out", env={"AWS_ENDPOINT_URL": proxy.url})
+    assert restarted.is_set()
+    assert keyframes(f"{bucket}/out") == keyframes(out)
+
+
+def test_a_storage_fault_is_never_held_against_the_file(clips, out, bucket, s3_server):
+    source = upload(clips, f"{bucket}/in")
+    with Proxy(s3_server.url, lambda request: 403 if "/in/a.mp4 " in request else None) as proxy:
+        report = report_of("run", source, "--out", out, env={"AWS_ENDPOINT_URL": proxy.url}, status=1)
+    assert "access was refused" in report["failures"][0]["reason"]
+    assert counts(run(source, out)) == {"summarized": 1, "up_to_date": 2}
+
+
+def test_a_missing_bucket_wrong_keys_and_a_dead_server_each_give_one_line(clips, out, bucket, s3_server):
+    cases = [
+        ("s3://no-such-bucket/in", {}, "no such bucket"),
+        (f"s3://key:{S3_SECRET}@{BUCKET}/in", {}, "takes no credentials"),
+        (bucket, {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}, "credentials"),
+        (bucket, {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{free_port()}"}, "connect"),
+        (bucket, {"AWS_ENDPOINT_URL": f"http://me:{S3_SECRET}@127.0.0.1:{free_port()}"}, "cannot list"),
+    ]
+    cases += [(bucket, {"AWS_SECRET_ACCESS_KEY": S3_SECRET + "x"}, "check the credentials")] * s3_server.checks_keys
+    for source, env, message in cases:
+        (line,) = cli("run", source, "--out", out, env=env, status=2).stderr.splitlines()
+        assert message in line
+        assert S3_SECRET not in line
+    assert not out.exists()

@@ -1,0 +1,1 @@
+"""What the tests and benchmarks set up: videos, servers and runs."""
