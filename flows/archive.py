@@ -3,10 +3,11 @@
 import re
 from contextvars import ContextVar
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 
 from prefect import flow, get_run_logger
 from prefect.artifacts import create_markdown_artifact
+from prefect.states import Failed
 
 from vsum.flows.form import Overrides
 from vsum.flows.placement import check_scheduler, share_cores
@@ -81,7 +82,7 @@ def summarize_archive(
 
 
 def _carry_out(request: Request, workers: int | None, scheduler: str | None) -> Report:
-    """Apart from its flow, because Prefect pickles a served flow's function together with every global that it names."""
+    """Apart from its flow, because Prefect pickles a served flow's function with every global that it names."""
     check_scheduler(scheduler, request)
     run, crew = UNDER_WAY.get() or (Run(request), Crew())
     runner = dask_runner(scheduler) if scheduler else local_runner(crew, *share_cores(workers, len(run.plan.todo)))
@@ -90,14 +91,16 @@ def _carry_out(request: Request, workers: int | None, scheduler: str | None) -> 
     create_markdown_artifact(_markdown(run.report), key="vsum-report")
     for line in [*run.report.notes[:_MOST_LISTED], run.report.counts_in_words()]:
         get_run_logger().info("%s", line)
-    if run.report.failures:
-        raise VideosFailed(run.report)
+    if run.report.failures:  # returned, since Prefect pickles a raised exception to disk
+        failure = VideosFailed(run.report)
+        return cast(Report, Failed(message=str(failure), data=failure))
     return run.report
 
 
 def parameters(request: Request, workers: int | None, scheduler: str | None) -> dict[str, Any]:
     """The flow's parameters for a request."""
-    values = asdict(request) | {"out": printable(request.out), "workers": workers, "scheduler": scheduler}
+    values: dict[str, Any] = asdict(request)
+    values |= {"out": printable(request.out), "workers": workers, "scheduler": scheduler}
     values |= {name: [printable(each) for each in values[name]] for name in ("sources", "include", "exclude")}
     return {"settings": nest(values.pop("choices")), **values}
 

@@ -61,7 +61,7 @@ def keep_console_quiet() -> None:
 
 @contextmanager
 def _importing() -> Iterator[None]:
-    """Prefect's import makes a million objects that are never garbage, and collecting them takes a fifth of its time."""
+    """Prefect's import makes many objects and no garbage, so collecting while it runs is wasted time."""
     gc.disable()
     try:
         yield

@@ -5,6 +5,7 @@ import queue
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from prefect.futures import PrefectFuture
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
@@ -30,13 +31,13 @@ class Runner:
         while True:
             while in_flight < self.window() and (job := next(jobs, None)):
                 future = self.tasks.submit(summarize_video, {"name": printable(job.source.name), "order": Order(job)})
-                future.add_done_callback(lambda done, job=job: ended.put((job, done)))  # type: ignore[misc]
+                future.add_done_callback(partial(lambda job, done: ended.put((job, done)), job))
                 in_flight += 1
             if not in_flight:
                 return
-            job, future = ended.get()
+            job, done = ended.get()
             in_flight -= 1
-            run.record(job.source, _outcome(future))
+            run.record(job.source, _outcome(done))
 
 
 def _outcome(future: PrefectFuture) -> Outcome:
@@ -51,7 +52,8 @@ def _outcome(future: PrefectFuture) -> Outcome:
 @contextmanager
 def local_runner(crew: Crew, workers: int, threads: int) -> Iterator[Runner]:
     # The crew goes first, on Ctrl-C too: the threads cannot end while their workers live.
-    with ThreadPoolTaskRunner(max_workers=workers) as tasks, crew.on_duty():
+    tasks: TaskRunner = ThreadPoolTaskRunner(max_workers=workers)
+    with tasks, crew.on_duty():
         yield Runner(tasks, lambda: workers, threads)
 
 

@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
+from typing import Any
 
 import anyio
 import uvicorn
@@ -22,7 +23,7 @@ from sqlalchemy.schema import CreateIndex, CreateTable
 def temporary_server() -> Iterator[None]:
     listener, password = socket.create_server(("127.0.0.1", 0)), f"vsum:{secrets.token_hex()}"
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    values = {
+    values: dict[Any, Any] = {
         settings.PREFECT_API_URL: f"http://127.0.0.1:{listener.getsockname()[1]}/api",
         settings.PREFECT_API_AUTH_STRING: password,
         settings.PREFECT_SERVER_API_AUTH_STRING: password,

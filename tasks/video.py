@@ -20,7 +20,7 @@ _UNCACHED: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False}
 
 
 class Order:
-    """A job as a task's parameter. It is a plain object, since Prefect walks through every dataclass that it is given."""
+    """A job as a task's parameter: a plain object, since Prefect walks through every dataclass that it is given."""
 
     def __init__(self, job: Job, worker: Worker | None = None, early: Future[Work] | None = None) -> None:
         self.job, self.worker, self.early = job, worker, early

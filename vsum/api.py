@@ -48,7 +48,7 @@ def summarize(
     Raises:
         VsumError: the call is wrong, or the video cannot be summarized. The message says why.
     """
-    choices = {} if out else {"render.formats": []}
+    choices: dict[str, Any] = {} if out else {"render.formats": []}
     choices |= (from_file(os.fspath(config)) if config else {}) | flatten(dict(settings or {}))
     choices |= {name: value for name, value in (("method", method), ("keyframes", keyframes)) if value is not None}
     with ExitStack() as stack:

@@ -31,86 +31,86 @@ class Table(BaseModel):
 class Decode(Table):
     sampling: Literal["fast", "even"] = "fast"
     """`fast` looks closely only where something happens; `even` samples every `interval_s`, whatever it costs."""
-    interval_s: float = Field(1.0, ge=0.01, le=3600)
+    interval_s: float = Field(default=1.0, ge=0.01, le=3600)
     """Seconds between samples where vsum looks closely. Raising it is faster, and misses brief shots."""
-    max_gap_s: float = Field(3.0, ge=0.1, le=3600)
+    max_gap_s: float = Field(default=3.0, ge=0.1, le=3600)
     """Seconds: no scene or event this long is missed. Raising it decodes less."""
     device: Literal["cpu", "cuda"] = "cpu"
     """`cuda` samples with NVDEC, and falls back to the CPU for a stream that the card cannot decode."""
-    stall_s: float = Field(60.0, ge=1)
+    stall_s: float = Field(default=60.0, ge=1)
     """Seconds without progress after which `vsum run` kills a decoder."""
     extensions: tuple[str, ...] = tuple(VIDEO_EXTENSIONS.split())
     """Files with these extensions, in any letter case, count as videos in a folder."""
 
 
 class Features(Table):
-    hue_bins: int = Field(16, ge=2, le=64)
+    hue_bins: int = Field(default=16, ge=2, le=64)
     """Hue bins of the HSV histogram, beside 4 each of saturation and value. Raising it tells closer colours apart."""
 
 
 class Skim(Table):
-    window_s: float = Field(210.0, ge=10, le=1800)
+    window_s: float = Field(default=210.0, ge=10, le=1800)
     """Seconds of video that are clustered at a time. Raising it keeps fewer repeats, and takes longer."""
-    min_eigenvalue: float = Field(0.005, gt=0, lt=1)
+    min_eigenvalue: float = Field(default=0.005, gt=0, lt=1)
     """The paper's θa: a window has one cluster for each eigenvalue above it. Raising it keeps fewer frames."""
-    keep_share: float = Field(0.07, gt=0, le=1)
+    keep_share: float = Field(default=0.07, gt=0, le=1)
     """Frames kept for each second that a cluster lasts, and at least one. Raising it gives select more choice."""
-    max_samples: int = Field(2000, ge=10, le=20_000)
+    max_samples: int = Field(default=2000, ge=10, le=20_000)
     """The most samples that are clustered; a longer video is thinned evenly. Memory grows with its square."""
 
 
 class Describe(Table):
-    ridge: float = Field(0.15, gt=0)
+    ridge: float = Field(default=0.15, gt=0)
     """The paper's α, the ridge of the ScSPM code. Raising it spreads each patch over more atoms."""
 
 
 class Segment(Table):
-    penalty: float = Field(1.0, ge=0)
+    penalty: float = Field(default=1.0, ge=0)
     """The paper's C, the price of a change point. Raising it gives fewer, longer segments."""
 
 
 class Cluster(Table):
-    distinctness: float = Field(1.0, gt=0, le=4)
+    distinctness: float = Field(default=1.0, gt=0, le=4)
     """How different two views must be to get a keyframe each, as a multiple of the default. Raising it gives fewer."""
     keep_returns: bool = False
     """Give a scene a new keyframe each time that the video returns to it, as a diary wants."""
-    count_scale: float = Field(24.0, ge=1)
+    count_scale: float = Field(default=24.0, ge=1)
     """Without `keyframes`, a video gets at most this times the fourth root of its minutes."""
-    min_eigenvalue: float = Field(0.05, gt=0, lt=1)
+    min_eigenvalue: float = Field(default=0.05, gt=0, lt=1)
     """The paper's θb: a segment has one cluster for each eigenvalue above it. Raising it gives fewer keyframes."""
     linkage: Literal["ward", "average", "complete", "single"] = "ward"
     """How the distance between two clusters is measured while they are merged."""
-    count_range: float = Field(2.0, ge=1, le=10)
+    count_range: float = Field(default=2.0, ge=1, le=10)
     """K is tried from its first estimate divided by this, to that estimate times this. Raising it takes longer."""
 
 
 class Select(Table):
-    quality_weight: float = Field(100.0, ge=0)
+    quality_weight: float = Field(default=100.0, ge=0)
     """The paper's λ. Raising it favours sharp, steady, level frames over typical ones."""
-    ridge: float = Field(0.1, gt=0)
+    ridge: float = Field(default=0.1, gt=0)
     """The paper's η. Raising it rebuilds each group's centre from more of the others."""
 
 
 class Export(Table):
     format: Literal["jpeg", "png", "webp"] = "jpeg"
     """The stills' file format."""
-    max_side_px: int = Field(0, ge=0)
+    max_side_px: int = Field(default=0, ge=0)
     """Pixels: a still's longer side is scaled down to this. 0 keeps the full size."""
-    quality: int = Field(90, ge=1, le=100)
+    quality: int = Field(default=90, ge=1, le=100)
     """JPEG or WebP quality. Raising it gives larger, truer files."""
 
 
 class Render(Table):
     formats: tuple[OutputFormat, ...] = ("sheet", "html")
     """What is written beside summary.json."""
-    sheet_width_px: int = Field(1600, ge=480, le=8000)
+    sheet_width_px: int = Field(default=1600, ge=480, le=8000)
     """Pixels: the width of storyboard.jpg."""
 
 
 class Settings(Table):
     method: MethodName = "story"
     """How the keyframes are chosen."""
-    keyframes: int | None = Field(None, ge=1, le=2000)
+    keyframes: int | None = Field(default=None, ge=1, le=2000)
     """Exactly this many keyframes a video. Unset, or `auto`, lets the content decide."""
     decode: Decode = Decode()
     features: Features = Features()
@@ -134,7 +134,7 @@ class Settings(Table):
 
 
 def flatten(tables: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in tables.items():
         flat |= flatten(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
     return flat

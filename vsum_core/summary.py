@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, PrivateAttr, ValidationError
 
 from vsum_core.errors import StorageError
+from vsum_core.storage import open_store
 from vsum_core.storage.store import Store
 
 FILE_NAME = "summary.json"
@@ -75,7 +76,7 @@ class Summary(Record):
     keyframes: list[Keyframe]
     """In order of time."""
 
-    _read: Callable[[str], bytes | None] = PrivateAttr(default_factory=lambda: {}.get)
+    _read: Callable[[str], bytes | None] | None = PrivateAttr(default=None)
 
     @classmethod
     def load(cls, store: Store, folder: str) -> Self | None:
@@ -84,7 +85,7 @@ class Summary(Record):
             summary = cls.model_validate_json(store.read(f"{folder}/{FILE_NAME}") or b"")
         except ValidationError:
             return None
-        summary._read = lambda name: store.read(f"{folder}/{name}")
+        summary._read = open_store(store.locate(folder)).read
         return summary
 
     def hold_stills(self) -> None:
@@ -99,8 +100,8 @@ class Summary(Record):
         return decode_picture(self._still(self.keyframes[number]))
 
     def _still(self, keyframe: Keyframe) -> bytes:
-        if (content := self._read(keyframe.image)) is None:
-            raise StorageError(f"{keyframe.image} is gone; the video has been summarized anew")
+        if self._read is None or (content := self._read(keyframe.image)) is None:
+            raise StorageError(f"{keyframe.image} is not there; the video may have been summarized anew")
         return content
 
     def _repr_html_(self) -> str:

@@ -1,4 +1,4 @@
-"""Which samples are unfit to stand for a scene. Each limit bends to the video, so a dark or soft one keeps its frames."""
+"""Which samples are unfit to stand for a scene. Limits bend to the video, so a dark or soft one keeps its frames."""
 
 import numpy as np
 

@@ -47,8 +47,9 @@ def relax(vectors: np.ndarray, groups: np.ndarray, prices: np.ndarray, residual:
     lp.a_matrix_.index_ = np.append(rows, np.tile(np.arange(errors), 2))
     lp.a_matrix_.value_ = np.append(np.column_stack([effects, np.ones(len(vectors))]), np.repeat([-1, 1], errors))
     solver = highspy.Highs()
-    for option, value in {"output_flag": False, "threads": 1, "presolve": "off", "solver": "simplex"}.items():
-        solver.setOptionValue(option, value)
+    solver.silent()
+    solver.setOptionValue("threads", 1)
+    solver.setOptionValue("presolve", "off")  # there is nothing to remove from a dense programme
     solver.passModel(lp)
     solver.run()
     return np.array(solver.getSolution().col_value[: len(vectors)])

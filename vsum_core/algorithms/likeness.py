@@ -99,4 +99,4 @@ class Likeness:
             return euclidean(backdrop.in_place(self._looks[rows]), backdrop.in_place(self._looks[others]))
         these, those = (backdrop.colours[np.searchsorted(backdrop.members, each)] for each in (rows, others))
         distances = euclidean(these, those) / _VISITOR
-        return np.where(these.any(axis=1)[:, None] == those.any(axis=1), distances, UNRELATED)
+        return np.where((self.presence[rows] > 0)[:, None] == (self.presence[others] > 0), distances, UNRELATED)

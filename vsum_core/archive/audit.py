@@ -4,12 +4,13 @@ import os
 import random
 from itertools import islice
 
-from vsum_core.archive.records import Record, State
+from vsum_core.archive.records import Record
+from vsum_core.archive.state import State
 from vsum_core.storage import is_s3
 from vsum_core.storage.store import Store
 
 _MOST_LISTED_ON_S3 = 50_000
-_AT_ONCE = 2000
+_LEAD_IN = 2000  # videos; a start this far before the first gives the first ones their turn as often
 
 
 def damaged_summaries(store: Store, state: State, published: list[Record]) -> set[str]:
@@ -17,9 +18,9 @@ def damaged_summaries(store: Store, state: State, published: list[Record]) -> se
     if not published:
         return set()
     published = sorted(published, key=_prefix)
-    folder = os.path.commonprefix([_prefix(published[0]), _prefix(published[-1])]).rpartition("/")[0]
+    folder = os.path.commonpath([_prefix(published[0]), _prefix(published[-1])])
     if is_s3(store.url) and len(published) > _MOST_LISTED_ON_S3 / 20:
-        published = published[max(0, random.randrange(-_AT_ONCE, len(published))) :]
+        published = published[max(0, random.randrange(-_LEAD_IN, len(published))) :]
         listed = [entry.name for entry in islice(store.list(folder, after=_prefix(published[0])), _MOST_LISTED_ON_S3)]
         if len(listed) == _MOST_LISTED_ON_S3:
             published = [
@@ -28,12 +29,10 @@ def damaged_summaries(store: Store, state: State, published: list[Record]) -> se
         present = set(listed)
     else:
         present = {entry.name for entry in store.list(folder)}
-    damaged = set()
-    for part in (published[start : start + _AT_ONCE] for start in range(0, len(published), _AT_ONCE)):
-        for record, files in zip(part, state.column("files", part).to_pylist(), strict=True):
-            if not present.issuperset(_prefix(record) + name for name in files):
-                damaged.add(record.video)
-    return damaged
+    listed_by_each = state.values(published, "files")
+    return {
+        each.video for each, files in listed_by_each if not present.issuperset(_prefix(each) + name for name in files)
+    }
 
 
 def _prefix(record: Record) -> str:

@@ -2,7 +2,7 @@
 
 import os
 
-from vsum_core.archive.records import State
+from vsum_core.archive.state import State
 from vsum_core.errors import UsageError, printable
 from vsum_core.job import Source
 from vsum_core.storage import is_s3

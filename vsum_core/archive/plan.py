@@ -8,8 +8,9 @@ from vsum_core import config
 from vsum_core.archive.audit import damaged_summaries
 from vsum_core.archive.catalog import CATALOG, INDEX
 from vsum_core.archive.naming import is_same_file, name_videos
-from vsum_core.archive.records import History, State
+from vsum_core.archive.records import History
 from vsum_core.archive.sources import find_videos, matches_any
+from vsum_core.archive.state import State
 from vsum_core.errors import UsageError, printable
 from vsum_core.graph import Recipe, Stage, digest
 from vsum_core.job import Job, Source
@@ -54,8 +55,12 @@ class Plan:
     def recipe(self) -> Recipe:
         return recipe_for(self.settings)
 
+    @property
+    def sources(self) -> list[Source]:
+        return [each[0] for each in self.todo] + [each[0] for each in self.passed_over]
+
     def only_source(self) -> Source:
-        sources = [source for source, *_ in [*self.todo, *self.passed_over]]
+        sources = self.sources
         if len(sources) > 1:
             raise UsageError(f"{self.request.sources[0]} holds {len(sources)} videos; name one, or use vsum run")
         return sources[0]
@@ -156,6 +161,6 @@ def _remarks(plan: Plan, asked: config.Choices, saved: config.Choices) -> list[s
     is_unsaved = not plan.request.save and recipe_for(config.settings_from(saved)).key != plan.recipe.key
     if is_unsaved and any(reason == _OTHER_SETTINGS for _, reason in plan.todo):
         remarks.append(
-            "these settings are not saved, so the next plain run will change the summaries back; add --save to keep them"
+            "these settings are not saved, so the next plain run will change the summaries back; --save keeps them"
         )
     return [printable(remark) for remark in remarks]

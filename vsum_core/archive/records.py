@@ -1,11 +1,9 @@
-"""runs/, the archive's state: files of records that are only ever added, and what they add up to."""
+"""The records in runs/: one row for each thing that a run planned or did to a video."""
 
-import json
 import os
 import time
 import uuid
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -15,9 +13,7 @@ import pyarrow.parquet as pq
 from vsum_core.storage.store import Store
 
 CRASHES_TO_GIVE_UP = 3
-
-_SNAPSHOT = "snapshot.parquet"
-_FILES_PER_SNAPSHOT = 40
+ROWS_AT_ONCE = 2000
 
 KEYFRAME = pa.struct(
     {
@@ -30,16 +26,13 @@ KEYFRAME = pa.struct(
         "scores": pa.map_(pa.string(), pa.float64()),
     }
 )
-# Names are bytes, since a file's name need not be UTF-8.
+NAMES = ("video", "source", "root")  # stored as bytes, since a file's name need not be UTF-8
+_TEXTS = ("run", "fingerprint", "outcome", "key", "choices", "decode_key", "fault", "stage", "reason", "method")
 SCHEMA = pa.schema(
     {
-        **dict.fromkeys(("video", "source", "root"), pa.binary()),
-        **dict.fromkeys(
-            ("fingerprint", "outcome", "key", "choices", "decode_key", "fault", "stage", "reason"), pa.string()
-        ),
+        **dict.fromkeys(NAMES, pa.binary()),
+        **dict.fromkeys(_TEXTS, pa.string()),
         "at": pa.float64(),
-        "run": pa.string(),
-        "method": pa.string(),
         "duration_s": pa.float64(),
         "artifacts": pa.list_(pa.string()),
         "files": pa.list_(pa.string()),
@@ -50,7 +43,7 @@ SCHEMA = pa.schema(
 
 
 class Record(NamedTuple):
-    """The columns that planning needs. `row` finds the others."""
+    """The columns that are kept in memory. `row` finds the others."""
 
     video: str
     source: str
@@ -63,6 +56,7 @@ class Record(NamedTuple):
     fault: str | None
     stage: str | None
     reason: str | None  # of a failure, or of a summary's being incomplete
+    duration_s: float
     at: float
     row: int
 
@@ -93,85 +87,10 @@ class History:
         return same[-1] if same[-1].fault in ("file", "no video") or keeps_crashing else None
 
 
-class State:
-    """The newest snapshot, and every file of records that it does not cover."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self.files: set[str] = set()
-        self.table = SCHEMA.empty_table()
-        self.videos: dict[str, History] = {}
-        self.reports: list[str] = []
-        self._unsnapped = 0
-        self.refresh()
-
-    def refresh(self) -> bool:
-        """Read what has been added since, and say whether there was any."""
-        names = sorted(entry.name for entry in self._store.list("runs"))
-        self.reports = [name for name in names if name.endswith("/report.json")]
-        tables = [self.table]
-        for name in reversed([name for name in names if name.endswith(_SNAPSHOT) and not self.files]):
-            if (snapshot := _parse(self._store.read(name))) is not None:
-                self.files = set(json.loads(snapshot.schema.metadata[b"covers"]))
-                tables.append(snapshot)
-                break
-        new = [
-            name
-            for name in names
-            if name.endswith(".parquet") and not name.endswith(_SNAPSHOT) and name not in self.files
-        ]
-        tables += [table for table in map(_parse, self._store.read_all(new)) if table is not None]
-        self.files.update(new)
-        self._unsnapped += len(new)
-        if len(tables) > 1:
-            self.table = pa.concat_tables(tables, promote_options="default")
-            self.videos = _histories(self.table)
-        return bool(new)
-
-    def now(self) -> float:
-        """A time that sorts after every record here, even if the machine that wrote one has a faster clock."""
-        return max(time.time(), max((each.latest.at for each in self.videos.values()), default=0) + 1e-3)
-
-    def column(self, name: str, records: Iterable[Record]) -> pa.ChunkedArray:
-        return self.table[name].take(pa.array([record.row for record in records], pa.int64()))
-
-    def snapshot(self, run: str) -> None:
-        """Now and then, save the records that still matter, so that later runs need not read years of files."""
-        if self._unsnapped >= _FILES_PER_SNAPSHOT:
-            kept = {r.row for each in self.videos.values() for r in (each.latest, each.published, *each.attempts) if r}
-            table = self.table.take(pa.array(sorted(kept), pa.int64()))
-            covers = {"format_version": "1", "covers": json.dumps(sorted(self.files))}
-            self._store.write(f"runs/{run}/{_SNAPSHOT}", as_bytes(table.replace_schema_metadata(covers)))
-
-
-def new_run_id() -> str:
-    seconds, fraction = divmod(time.time(), 1)
-    return time.strftime("%Y%m%dT%H%M%S", time.gmtime(seconds)) + f".{int(fraction * 1000):03}Z-{uuid.uuid4().hex[:6]}"
-
-
-def write_records(store: Store, run: str, number: int, rows: list[dict[str, Any]]) -> None:
-    rows = [row | {name: os.fsencode(row[name]) for name in ("video", "source", "root")} | {"run": run} for row in rows]
-    store.write(f"runs/{run}/videos-{number:05}.parquet", as_bytes(pa.Table.from_pylist(rows, SCHEMA)))
-
-
-def as_bytes(table: pa.Table) -> bytes:
-    pq.write_table(table, sink := pa.BufferOutputStream(), compression="zstd", write_page_checksum=True)
-    return sink.getvalue().to_pybytes()
-
-
-def _parse(content: bytes | None) -> pa.Table | None:
-    """A damaged file is passed over: its videos are then planned again, and found in the cache."""
-    with suppress(pa.ArrowException, OSError, ValueError):
-        table = pq.ParquetFile(pa.BufferReader(content or b""), page_checksum_verification=True).read(use_threads=False)
-        return table if set(Record._fields[:-1]) <= set(table.column_names) else None
-    return None
-
-
-def _histories(table: pa.Table) -> dict[str, History]:
-    columns = [table[name].to_pylist() for name in Record._fields[:-1]]
-    columns[:3] = [[os.fsdecode(name) for name in names] for names in columns[:3]]
+def histories(records: Iterable[Record]) -> dict[str, History]:
+    """By video, in order of name."""
     videos: dict[str, History] = {}
-    for record in sorted(map(Record, *columns, range(len(table))), key=lambda record: record.at):
+    for record in sorted(records, key=lambda record: (record.video, record.at)):
         history = videos.setdefault(record.video, History(record))
         history.latest = record
         if record.outcome == "forgotten":
@@ -180,3 +99,24 @@ def _histories(table: pa.Table) -> dict[str, History]:
             history.attempts = [*history.attempts, record][-CRASHES_TO_GIVE_UP:]
             history.published = record if record.outcome == "summarized" else history.published
     return videos
+
+
+def new_run_id() -> str:
+    seconds, fraction = divmod(time.time(), 1)
+    return time.strftime("%Y%m%dT%H%M%S", time.gmtime(seconds)) + f".{int(fraction * 1000):03}Z-{uuid.uuid4().hex[:6]}"
+
+
+def write_records(store: Store, run: str, number: int, rows: list[dict[str, Any]]) -> None:
+    rows = [row | {name: os.fsencode(row[name]) for name in NAMES} | {"run": run} for row in rows]
+    store.write(
+        f"runs/{run}/videos-{number:05}.parquet", as_bytes(SCHEMA, [pa.Table.from_pylist(rows, SCHEMA)], ROWS_AT_ONCE)
+    )
+
+
+def as_bytes(schema: pa.Schema, tables: Iterable[pa.Table], group_rows: int | None = None) -> bytes:
+    with pq.ParquetWriter(
+        sink := pa.BufferOutputStream(), schema, compression="zstd", write_page_checksum=True
+    ) as writer:
+        for table in tables:
+            writer.write_table(table, group_rows)
+    return sink.getvalue().to_pybytes()

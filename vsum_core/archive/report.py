@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from vsum_core.archive.plan import Plan
 from vsum_core.errors import printable
@@ -38,7 +38,7 @@ class Report(BaseModel):
     seconds: float = 0
     videos: dict[str, int]
     left: int = 0  # videos that needed work, and were not reached
-    stages: dict[str, StageTotals] = Field(default_factory=lambda: {stage: StageTotals() for stage in STAGES})
+    stages: dict[str, StageTotals] = {stage: StageTotals() for stage in STAGES}
     s3: dict[str, dict[str, int]] = {}  # requests, bytes_read and bytes_written, by stage, and for the planning
     failures: list[Remark] = []
     skipped: list[Remark] = []

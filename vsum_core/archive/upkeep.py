@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel, ValidationError
 
 from vsum_core.archive import catalog
-from vsum_core.archive.records import Record, State, new_run_id, write_records
+from vsum_core.archive.records import Record, new_run_id, write_records
 from vsum_core.archive.report import Remark, Report
+from vsum_core.archive.state import State
 from vsum_core.errors import StorageError, UsageError, printable
 from vsum_core.export import STILL_NAME
 from vsum_core.graph import STAGES
@@ -42,8 +43,8 @@ def _open(dest: str) -> tuple[Store, State]:
 
 def status(dest: str) -> Status:
     store, state = _open(dest)
-    histories = [history for _, history in sorted(state.videos.items())]
-    published = [history.published for history in histories if history.published]
+    histories = state.videos.values()
+    published = state.published
     problems = [history.problem for history in histories if history.problem]
 
     def remarks(records: list[Record], outcome: str) -> list[Remark]:
@@ -59,7 +60,7 @@ def status(dest: str) -> Status:
     for content in store.read_all(reversed(state.reports[-_RECENT_RUNS:])):
         with suppress(ValidationError):
             runs.append(Report.model_validate_json(content or b""))
-    sizes = Counter(dict.fromkeys(STAGES[:-1], 0))
+    sizes: Counter[str] = Counter(dict.fromkeys(STAGES[:-1], 0))
     for entry in store.list("cache"):
         if found := _ARTIFACT.fullmatch(entry.name):
             sizes[found["stage"]] += entry.size
@@ -71,7 +72,7 @@ def status(dest: str) -> Status:
             "skipped": len(skipped),
             "waiting": sum(history.latest.outcome == "planned" for history in histories),
         },
-        duration_s=sum(state.column("duration_s", published).to_pylist()),
+        duration_s=sum(record.duration_s for record in published),
         incomplete=incomplete,
         failures=failures,
         skipped=skipped,
@@ -117,17 +118,16 @@ def plan_pruning(dest: str, *, gone: bool) -> Pruning:
     if gone:
         pruning.gone = _gone([each.latest for name, each in state.videos.items() if name not in busy], pruning.notes)
     gone_names = {record.video for record in pruning.gone}
-    published = [history.published for history in state.videos.values() if history.published]
-    kept = [record for record in published if record.video not in gone_names]
+    kept = [record for record in state.published if record.video not in gone_names]
 
-    used = dict(zip((record.fingerprint for record in kept), state.column("artifacts", kept).to_pylist(), strict=True))
+    used = {record.fingerprint: names for record, names in state.values(kept, "artifacts")}
     in_work = set(busy.values())
     for entry in cache:
         found = _ARTIFACT.fullmatch(entry.name)
         if found and found["fingerprint"] not in in_work and found["file"] not in used.get(found["fingerprint"], ()):
             pruning.cache.append(entry)
 
-    files = dict(zip((record.video for record in published), state.column("files", published).to_pylist(), strict=True))
+    files = {record.video: names for record, names in state.values(state.published, "files")}
     for entry in outputs:
         folder, _, name = entry.name.removeprefix("videos/").rpartition("/")
         if folder.endswith("/keyframes"):
@@ -156,7 +156,7 @@ def _gone(records: list[Record], notes: list[str]) -> list[Record]:
 
 
 def _is_deleted(path: str) -> bool:
-    """Whether the nearest thing on a path that exists is a folder with something in it: no mount point, no dead link."""
+    """Whether the last thing on a path that exists is a folder with something in it: no mount point or dead link."""
     while not os.path.lexists(path):
         path = os.path.dirname(path)
     return os.path.isdir(path) and bool(os.listdir(path))

@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from vsum_core.archive.plan import Request, make_plan
-from vsum_core.archive.records import State
+from vsum_core.archive.state import State
 from vsum_core.concurrency import usable_cores
 from vsum_core.errors import BadVideo, NoVideo, UsageError, printable
 from vsum_core.evaluation.cus import Agreement, agreement, hue_histogram
@@ -87,10 +87,9 @@ def _aliases(name: str) -> tuple[str, ...]:
 
 
 def _published(store: Store, state: State) -> dict[str, Pictures]:
-    records = [history.published for _, history in sorted(state.videos.items()) if history.published]
     return {
         record.video: Pictures(store, [f"videos/{record.video}/{each['image']}" for each in keyframes], record.source)
-        for record, keyframes in zip(records, state.column("keyframes", records).to_pylist(), strict=True)
+        for record, keyframes in state.values(state.published, "keyframes")
     }
 
 
@@ -123,11 +122,11 @@ def _picks(store: Store) -> dict[str, list[Pictures]]:
 def _fidelity(
     found: dict[str, Pictures], videos: str | None, dest: str | None
 ) -> Iterator[tuple[str, dict[str, float]]]:
-    """A DEST's own cache has the samples. For other tools' images they are decoded into a folder that is then removed."""
+    """A DEST's own cache has the samples. For other tools' images they are decoded into a temporary folder."""
     with tempfile.TemporaryDirectory() as scratch:
         sources = (videos,) if videos else tuple(filter(None, (pictures.source for pictures in found.values())))
         plan = make_plan(Request(sources, dest or scratch, moved=True))
-        for source, *_ in [*plan.todo, *plan.passed_over]:
+        for source in plan.sources:
             if name := next((alias for alias in _aliases(source.name) if alias in found), None):
                 job = plan.job(source, usable_cores())
                 try:

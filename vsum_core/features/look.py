@@ -20,7 +20,7 @@ def cells(rgb: np.ndarray) -> np.ndarray:
 def texture(rgb: np.ndarray) -> np.ndarray:
     """A square-rooted histogram of brightness, edge strength and edge direction, all relative to the exposure."""
     grey = cv2.GaussianBlur(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32), (0, 0), 0.7)
-    grey /= grey.mean() + 25
+    grey = grey / (grey.mean() + 25)
     strength, angle = cv2.cartToPolar(cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1))
     level = np.minimum(grey * 4, 6).astype(np.uint8)
     edge = (strength > 0.08).astype(np.uint8) + (strength > 0.25) + (strength > 0.7)

@@ -30,7 +30,7 @@ def blur(grey: np.ndarray) -> float:
 
 
 def focus(grey: np.ndarray) -> float:
-    """The finest detail against the coarse structure, on the worse axis: about 0.12 when crisp, and under 0.05 when not.
+    """The finest detail against the coarse structure, on the worse axis: about 0.12 if crisp, under 0.05 if not.
 
     Fourth powers let a few sharp edges decide, so a face before a soft background counts as in focus.
     """
@@ -59,7 +59,7 @@ def _between_bars(grey: np.ndarray) -> tuple[slice, ...]:
 
 
 def measure(rgb: np.ndarray) -> dict[str, float]:
-    """Contrast, as the variance of intensity; blur; focus; and the darkest, middle and brightest level of all channels."""
+    """Contrast (the variance of intensity), blur, focus, and the darkest, middle and brightest channel levels."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     inside = _between_bars(grey)
     grey, channels = grey[inside], rgb[inside].reshape(-1, 1)

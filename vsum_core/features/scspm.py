@@ -17,7 +17,7 @@ _FAINT = 0.5  # a patch with less gradient is not scaled up to unit length, sinc
 def dense_sift(grey: np.ndarray) -> np.ndarray:
     """SIFT descriptors (rows, columns, 128) of patches on a grid: 4x4 cells, each with 8 orientations."""
     pixels = cv2.GaussianBlur(grey.astype(np.float32) / 255, (0, 0), 0.8)
-    strength, angle = cv2.cartToPolar(*(cv2.Sobel(pixels, -1, *axis, ksize=1) for axis in ((1, 0), (0, 1))))
+    strength, angle = cv2.cartToPolar(cv2.Sobel(pixels, -1, 1, 0, ksize=1), cv2.Sobel(pixels, -1, 0, 1, ksize=1))
     turns = angle * np.float32(_ORIENTATIONS / (2 * np.pi))
     planes = []
     for orientation in range(_ORIENTATIONS):
@@ -61,7 +61,7 @@ def scspm(grey: np.ndarray, ridge: float) -> np.ndarray:
 @cache
 def _sketch_plan(size: int) -> tuple[np.ndarray, np.ndarray]:
     generator = np.random.RandomState(0)  # unlike numpy's newer generators, its stream is promised never to change
-    return generator.permutation(size), generator.choice(np.float32([-1, 1]), size)
+    return generator.permutation(size), generator.choice(np.array([-1, 1], np.float32), size)
 
 
 def sketch(vector: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import cast
 
 import av
+import av.format
 from av.container import Flags, InputContainer
 from av.stream import Discard, Disposition
 
@@ -52,6 +53,12 @@ class Video:
     def is_broadcast(self) -> bool:
         """Whether this is a transport or program stream, which may start, break off and resume anywhere."""
         return self.container.format.name in ("mpegts", "mpeg")
+
+    @property
+    def seeks_by_byte(self) -> bool:
+        """Whether it lacks an index, and times that one could search."""
+        is_raw = self.container.format.flags & cast(int, av.format.Flags.no_timestamps.value)
+        return self.is_broadcast or bool(is_raw)
 
     @property
     def frame_s(self) -> float:
@@ -105,8 +112,8 @@ def _open_container(file: SourceFile) -> InputContainer:
         file.seek(0)
         raise BadVideo(_why_unreadable(file.read(512), error)) from None
     # FFmpeg's guesses at missing timestamps are wrong wherever frames are reordered.
-    container.flags &= ~Flags.gen_pts.value
-    return cast(InputContainer, container)
+    container.flags &= ~cast(int, Flags.gen_pts.value)
+    return container
 
 
 def _why_unreadable(head: bytes, error: Exception) -> str:

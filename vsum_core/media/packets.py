@@ -7,7 +7,6 @@ from itertools import chain, islice, tee
 from typing import Literal, NamedTuple
 
 import av
-import av.format
 
 from vsum_core.errors import BadVideo
 from vsum_core.media.container import Video
@@ -96,7 +95,7 @@ class PacketReader:
     def _approach(self, seek_to: int, position: int) -> Iterator[bool]:
         """Seek to a place, then ever further before it, and last to the start: a seek can land past its target."""
         container = self.video.container
-        if self.video.is_broadcast or container.format.flags & av.format.Flags.no_timestamps.value:
+        if self.video.seeks_by_byte:
             seeks = [partial(container.seek, max(0, position - _BACK_OFF_BYTES), unsupported_byte_offset=True)]
         else:
             seek = partial(container.seek, stream=self.video.stream)

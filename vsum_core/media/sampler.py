@@ -82,7 +82,7 @@ class Sampler:
         """Samples in rising order of time."""
         depth = self._decoders.threads + 1
         opened = ahead(map(self._open, self._prefetched(self._stretches(groups))), depth)
-        compared = ahead((self._compare(*pair) for pair in pairwise(chain(opened, [None]))), 1)
+        compared = ahead((self._compare(each, after) for each, after in pairwise(chain(opened, [None])) if each), 1)
         planned = self._prefetched(map(self._plan, compared))
         last_s = -SLACK_S
         for jobs in ahead(map(self._look_closer, planned), depth):

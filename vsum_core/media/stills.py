@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import groupby, islice
-from typing import NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import av
 import numpy as np
@@ -55,7 +55,7 @@ def read_stills(
     def jobs() -> Iterator[Future[dict[Address, T]]]:
         for run in ahead(announced(), 8):
             playback, start = Playback(decoders, []), 0
-            picker = _Picker(run, facts, lambda *shown: finish(as_still(*shown, max_side_px)))
+            picker = _Picker(run, facts, finish, max_side_px)
             count = run[-1].number + 1 + _INTERLACED_LEAD * facts.interlaced
             for packets, is_last in _pieces(islice(reader.find(*run[0].anchor), count)):
                 yield playback.then(partial(picker.pick, playback, packets, start, is_last))
@@ -82,18 +82,18 @@ def _pieces(packets: Iterator[Coded]) -> Iterator[tuple[list[Coded], bool]]:
     yield piece, True
 
 
-class _Picker:
+class _Picker(Generic[T]):
     """Takes the wanted frames out of one playback. An interlaced one waits for the frame after it."""
 
-    def __init__(self, run: list[Address], facts: Facts, finish: Callable) -> None:
+    def __init__(self, run: list[Address], facts: Facts, finish: Callable[[np.ndarray], T], max_side_px: int) -> None:
         self._wanted = {address.number: address for address in run}
-        self._facts, self._finish = facts, finish
+        self._facts, self._finish, self._max_side_px = facts, finish, max_side_px
         self._waiting: Shown | None = None
 
-    def pick(self, playback: Playback, packets: list[Coded], start: int, is_last: bool) -> dict:
+    def pick(self, playback: Playback, packets: list[Coded], start: int, is_last: bool) -> dict[Address, T]:
         lead = range(1 + _INTERLACED_LEAD * self._facts.interlaced)
         places = {number - start + extra for number in self._wanted for extra in lead}
-        stills = {}
+        stills: dict[Address, T] = {}
         with closing(playback.play(packets, places, is_last=is_last)) as frames:
             for shown in frames:
                 stills |= self._release(shown.frame)
@@ -101,7 +101,7 @@ class _Picker:
                     self._waiting = shown
         return stills | (self._release(None) if is_last else {})
 
-    def _release(self, following: av.VideoFrame | None) -> dict:
+    def _release(self, following: av.VideoFrame | None) -> dict[Address, T]:
         if self._waiting is None:
             return {}
         shown, self._waiting = self._waiting, None
@@ -110,4 +110,4 @@ class _Picker:
             facts = replace(facts, transpose=turn[0], flip_x=turn[1], flip_y=turn[2])
         if facts.interlaced or frame.interlaced_frame:
             frame = deinterlace(frame, following)
-        return {self._wanted[shown.number]: self._finish(frame, size, facts)}
+        return {self._wanted[shown.number]: self._finish(as_still(frame, size, facts, self._max_side_px))}

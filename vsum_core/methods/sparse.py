@@ -103,7 +103,7 @@ def match_graph(
     described = np.searchsorted(tables.kept_of(samples, skim)[0], rows)
     measures = {"contrast": quality["contrast"][rows], "blur": quality["blur"][rows]}
     skew = describe["skew_rad"][described]
-    distance, cost, chosen = np.zeros(len(rows)), frame_cost.badness(*measures.values(), skew), []
+    distance, cost, chosen = np.zeros(len(rows)), frame_cost.badness(**measures, skew_rad=skew), []
     for block in np.array_split(np.arange(groups.max() + 1), math.ceil((groups.max() + 1) / _GROUPS_AT_ONCE)):
         places = np.flatnonzero(np.isin(groups, block))
         own, equal = groups[places] - block[0], np.ones(len(places))

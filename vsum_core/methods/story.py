@@ -43,7 +43,7 @@ def skim_takes(
 ) -> Rows:
     """Set the flawed samples aside, cut the rest into takes, and keep the best of each take."""
     times_s, seconds, count = samples["time_s"], seconds_of(samples), len(samples)
-    flaw = flaws.picture_flaws(*(quality[name] for name in ("shadows", "median", "highlights", "focus")), seconds)
+    flaw = flaws.picture_flaws(quality["shadows"], quality["median"], quality["highlights"], quality["focus"], seconds)
     flaw[(flaw == "") & flaws.blends(looks_of(look), times_s)] = "dissolving"
     usable = np.flatnonzero(flaw == "")
     if not len(usable):  # every video gets a frame: the least bad, and of equals the middle one

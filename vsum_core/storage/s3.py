@@ -1,6 +1,7 @@
 """A store under an S3 prefix."""
 
 import mimetypes
+import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -19,13 +20,19 @@ from vsum_core.errors import PassingStorageError, StorageError, Unavailable, wit
 from vsum_core.storage.ranges import RangeReader
 from vsum_core.storage.store import TRAFFIC, Entry, SourceFile, Store
 
+_VARIABLES = [f"AWS_{name}" for name in ("ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "PROFILE", "ENDPOINT_URL")]
 _CONNECTIONS = 16
 _COLD_CLASSES = {"GLACIER", "DEEP_ARCHIVE"}
 _PASSING_CODES = {"RequestTimeout", "SlowDown", "BadDigest", "IncompleteBody"}
 
 
-@cache
 def _file_system() -> s3fs.S3FileSystem:
+    """One for each process and set of AWS variables: it survives neither a fork nor a change of keys."""
+    return _connect(os.getpid(), *map(os.environ.get, _VARIABLES))
+
+
+@cache
+def _connect(*identity: object) -> s3fs.S3FileSystem:
     def parse_time(text: str) -> datetime:
         return datetime.fromisoformat(text) if text[0].isdigit() else parsedate_to_datetime(text)
 
@@ -33,7 +40,9 @@ def _file_system() -> s3fs.S3FileSystem:
     # botocore's general date parser takes most of the time of a large listing.
     session.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=parse_time)
     config = {"retries": {"max_attempts": 3, "mode": "standard"}, "max_pool_connections": _CONNECTIONS}
-    system = s3fs.S3FileSystem(session=session, use_listings_cache=False, config_kwargs=config, max_concurrency=1)
+    system = s3fs.S3FileSystem(
+        session=session, skip_instance_cache=True, use_listings_cache=False, config_kwargs=config, max_concurrency=1
+    )
     system.retries = 2  # the tasks retry too, and more patiently
     return system
 
@@ -41,6 +50,9 @@ def _file_system() -> s3fs.S3FileSystem:
 @cache
 def _threads() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_CONNECTIONS)
+
+
+os.register_at_fork(after_in_child=_threads.cache_clear)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import pytest
 
 from support.runs import counts, keyframes, outputs, run
 from vsum_core import job
-from vsum_core.archive import records
+from vsum_core.archive import state
 from vsum_core.archive.plan import Request, make_plan
 from vsum_core.errors import UsageError
 
@@ -150,7 +150,7 @@ def test_a_time_budget_leaves_the_rest_for_the_next_run_which_takes_new_videos_f
 
 
 def test_a_snapshot_spares_later_runs_the_old_records_and_changes_nothing(archive, out, monkeypatch):
-    monkeypatch.setattr(records, "_FILES_PER_SNAPSHOT", 4)
+    monkeypatch.setattr(state, "_FILES_PER_SNAPSHOT", 4)
     (archive / "bad.mp4").write_bytes(b"")
     for count in (1, 2):
         run(archive, out, {"keyframes": count})

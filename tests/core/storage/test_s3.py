@@ -14,7 +14,7 @@ from support.servers import BUCKET, S3_SECRET, Proxy, free_port
 from support.videos import encode, scene
 from vsum_core.archive import audit
 from vsum_core.archive.naming import name_videos
-from vsum_core.archive.records import State
+from vsum_core.archive.state import State
 from vsum_core.storage import open_store
 from vsum_core.storage.ranges import RangeReader
 from vsum_core.storage.store import Entry

@@ -1,0 +1,75 @@
+"""Print the quality table: vsum's methods beside its peers. docs/quality.md describes the inputs.
+
+./dev python benchmarks/quality.py STORIES SLIDESHOWS USER_SUMMARIES
+"""
+
+import argparse
+import json
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from statistics import mean
+
+from measure import peer, row, table, videos_in, vsum
+
+from vsum_core.evaluation.evaluate import evaluate
+from vsum_core.methods import METHODS
+
+KINDS = "handheld", "edited", "monochrome", "slides", "fixed"
+
+
+def score_story(video, times_s):
+    """F, where a hit is the first usable keyframe of a scene; and how many keyframes are unusable."""
+    usable = [
+        span for span in json.loads(video.with_suffix(".truth.json").read_text())["spans"] if span["kind"] == "clean"
+    ]
+    shown = [
+        span["scene"] for span in usable for time_s in times_s if span["start_s"] <= time_s + 0.005 < span["end_s"]
+    ]
+    return 2 * len(set(shown)) / (len(times_s) + len({span["scene"] for span in usable})), len(times_s) - len(shown)
+
+
+def print_row(name, stories, times_of, agreement):
+    by_kind, unusable, keyframes = defaultdict(list), 0, 0
+    for video in videos_in(stories):
+        f, count = score_story(video, times_s := times_of(video))
+        by_kind[video.stem.split("-")[0]].append(f)
+        unusable, keyframes = unusable + count, keyframes + len(times_s)
+    overall = mean(f for scores in by_kind.values() for f in scores)
+    kinds = (f"{mean(by_kind[kind]):.2f}" for kind in KINDS)
+    row(name, f"{overall:.3f}", *kinds, f"{unusable / keyframes:.1%}", f"{agreement:.3f}")
+
+
+def main(stories, slideshows, users, work):
+    def published(video):
+        return [
+            each["time_s"]
+            for each in json.loads((work / "a/videos" / video.name / "summary.json").read_text())["keyframes"]
+        ]
+
+    table("Quality", "Tool", "Stories F", *KINDS, "Unusable", "Slideshows CUS F")
+    runs = {method: ["--method", method] for method in METHODS} | {
+        "story, even sampling": ["--set", "decode.sampling=even"]
+    }
+    for name, options in runs.items():
+        vsum("run", stories, *options, out=work / "a", cold=False)
+        vsum("run", slideshows, *options, out=work / "b", cold=False)
+        print_row(f"vsum {name}", stories, published, evaluate(str(work / "b"), users=str(users)).mean["f"])
+    for name in ("PySceneDetect", "ffmpeg scene filter"):
+        peer(name, stories, work / "c")
+        peer(name, slideshows, work / "d")
+        agreement = evaluate(str(work / "d"), users=str(users)).mean["f"]
+        print_row(
+            name,
+            stories,
+            lambda video: [int(still.stem) / 1000 for still in (work / "c" / video.stem).iterdir()],
+            agreement,
+        )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    for name in ("stories", "slideshows", "users"):
+        parser.add_argument(name, type=Path)
+    with tempfile.TemporaryDirectory() as scratch:
+        main(**vars(parser.parse_args()), work=Path(scratch))

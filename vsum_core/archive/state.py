@@ -1,0 +1,109 @@
+"""The archive's state: what the files in runs/, which are only ever added, add up to."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from vsum_core.archive.records import ROWS_AT_ONCE, SCHEMA, History, Record, as_bytes, histories
+from vsum_core.storage.store import Store
+
+_SNAPSHOT = "snapshot.parquet"
+_FILES_PER_SNAPSHOT = 40
+
+
+class State:
+    """The newest snapshot, and every file of records that it does not cover. Bulky columns stay compressed."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.files: set[str] = set()
+        self.reports: list[str] = []
+        self.videos: dict[str, History] = {}
+        self._records: list[Record] = []
+        self._groups: list[tuple[pq.ParquetFile, int]] = []
+        self._first_rows: list[int] = []  # of each row group
+        self._unsnapped = 0
+        self._read_group = lru_cache(4)(self._decompress)
+        self.refresh()
+
+    def refresh(self) -> bool:
+        """Read what has been added since, and say whether there was any."""
+        names, known = sorted(entry.name for entry in self._store.list("runs")), len(self._records)
+        self.reports = [name for name in names if name.endswith("/report.json")]
+        for name in reversed([name for name in names if name.endswith(_SNAPSHOT) and not self.files]):
+            if snapshot := self._add(self._store.read(name)):
+                self.files = set(json.loads(snapshot.schema_arrow.metadata[b"covers"]))
+                break
+        new = [name for name in names if name.endswith(".parquet") and _SNAPSHOT not in name and name not in self.files]
+        for content in self._store.read_all(new):
+            self._add(content)
+        self.files.update(new)
+        self._unsnapped += len(new)
+        if len(self._records) > known:
+            self.videos = histories(self._records)
+        return bool(new)
+
+    @property
+    def published(self) -> list[Record]:
+        """The record of each summary in DEST, in order of name."""
+        return [history.published for history in self.videos.values() if history.published]
+
+    def now(self) -> float:
+        """A time that sorts after every record here, even if the machine that wrote one has a faster clock."""
+        return max(time.time(), max((record.at for record in self._records), default=0) + 1e-3)
+
+    def details(self, records: Sequence[Record], *columns: str) -> Iterator[tuple[Sequence[Record], pa.Table]]:
+        """Some records at a time, with a table of those columns of them."""
+        for start in range(0, len(records), ROWS_AT_ONCE):
+            rows = np.array([record.row for record in records[start : start + ROWS_AT_ONCE]])
+            groups = np.searchsorted(self._first_rows, rows, "right") - 1
+            parts = [
+                self._read_group(group, columns).take(rows[groups == group] - self._first_rows[group])
+                for group in np.unique(groups)
+            ]
+            as_asked = np.argsort(np.argsort(groups, kind="stable"))
+            yield records[start : start + ROWS_AT_ONCE], pa.concat_tables(parts).take(as_asked).combine_chunks()
+
+    def values(self, records: Sequence[Record], column: str) -> Iterator[tuple[Record, Any]]:
+        for some, table in self.details(records, column):
+            yield from zip(some, table[column].to_pylist(), strict=True)
+
+    def snapshot(self, run: str) -> None:
+        """Now and then, save the records that still matter, so that later runs need not read years of files."""
+        if self._unsnapped >= _FILES_PER_SNAPSHOT:
+            kept = [r for each in self.videos.values() for r in {each.latest, each.published, *each.attempts} if r]
+            schema = SCHEMA.with_metadata({**SCHEMA.metadata, b"covers": json.dumps(sorted(self.files))})
+            tables = (table for _, table in self.details(kept, *SCHEMA.names))
+            self._store.write(f"runs/{run}/{_SNAPSHOT}", as_bytes(schema, tables))
+
+    def _decompress(self, group: int, columns: tuple[str, ...]) -> pa.Table:
+        file, number = self._groups[group]
+        return file.read_row_group(number, list(columns), use_threads=False)
+
+    def _add(self, content: bytes | None) -> pq.ParquetFile | None:
+        """A damaged file is passed over: its videos are then planned again, and found in the cache."""
+        try:
+            file = pq.ParquetFile(pa.BufferReader(content or b""), page_checksum_verification=True)
+            groups = (file.read_row_group(number, use_threads=False) for number in range(file.num_row_groups))
+            light = [table.select(Record._fields[:-1]) for table in groups]
+        except (pa.ArrowException, OSError, ValueError, KeyError):
+            return None
+        for number, table in enumerate(light):
+            self._groups.append((file, number))
+            self._first_rows.append(start := len(self._records))
+            columns = [map(_shared, column.to_pylist()) for column in table.columns]
+            self._records += map(Record, *columns, range(start, start + len(table)))
+        return file
+
+
+def _shared(value: Any) -> Any:
+    """Most texts stand in thousands of records, and need be in memory only once."""
+    return sys.intern(os.fsdecode(value)) if isinstance(value, str | bytes) else value
