@@ -13,7 +13,8 @@ from vsum_core.storage import is_s3
 def share_cores(workers: int | None, videos: int) -> tuple[int, int]:
     """How many videos to work on at once, and with how many threads each. A few long videos get every core."""
     cores = usable_cores()
-    at_once = max(1, min(workers or cores, videos))
+    # In a long queue, a spare worker fills the moments in which the others wait for Prefect or the store.
+    at_once = max(1, min(workers or cores + (videos > 20 * cores), videos))
     # A second thread costs little, and takes up the cores that are left over when only long videos remain.
     return at_once, 1 if workers == 1 and videos > 1 else min(cores, 2 * math.ceil(cores / at_once))
 

@@ -15,6 +15,7 @@ from typing import Any
 import anyio
 import uvicorn
 from prefect import settings
+from prefect.events.clients import NullEventsClient
 from prefect.events.worker import EventsWorker
 from sqlalchemy.schema import CreateIndex, CreateTable
 
@@ -52,5 +53,5 @@ def temporary_server() -> Iterator[None]:
 
         # Requests wait in the socket's queue until the server is ready.
         threading.Thread(target=copy_context().run, args=(anyio.run, serve), daemon=True).start()
+        EventsWorker.set_client_override(NullEventsClient)  # this server would only throw them away
         yield
-        EventsWorker.drain_all()

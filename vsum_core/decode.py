@@ -54,7 +54,7 @@ def _pace(video: Video, sampling: str, interval_s: float, max_gap_s: float) -> P
     # A header's duration may be false, so the file's size must agree that the video is short.
     length_s, pixels = (video.container.duration or 0) / 1e6, video.stream.width * video.stream.height
     if 0 < length_s <= _SHORT_S and video.file.size < _SHORT_BYTES_PER_PIXEL * pixels:
-        interval_s = min(interval_s, max(length_s / 4, 0.25))
+        interval_s = min(interval_s, max(length_s / 3, 0.25))
         return Pace(interval_s, interval_s, even=True)
     return Pace(interval_s, max_gap_s, even=False)
 

@@ -26,7 +26,7 @@ SCHEMA = pa.schema(
 
 _LONGEST_STAY_S = 600  # a longer wait for the next frame is a gap in the recording
 _SHRUNK = {1: cv2.IMREAD_COLOR, 2: cv2.IMREAD_REDUCED_COLOR_2}
-_AT_ONCE = 32
+_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,6 @@ def measure_each(
         return [measure(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB)) for picture in pictures]  # type: ignore[arg-type]
 
     for jpegs in samples.batches("jpeg", rows):
-        parts = np.array_split(jpegs, max(job.threads, len(jpegs) // _AT_ONCE))
-        found = [each for part in thread_map(measure_some, parts, job.threads) for each in part]
+        parts = np.array_split(jpegs, max(1, len(jpegs) // _AT_ONCE))
+        found = [each for part in thread_map(measure_some, parts, min(job.threads, len(parts))) for each in part]
         yield {name: np.array([each[name] for each in found]) for name in found[0]}

@@ -76,7 +76,7 @@ class Cluster(Table):
     """Give a scene a new keyframe each time that the video returns to it, as a diary wants."""
     count_scale: float = Field(default=24.0, ge=1)
     """Without `keyframes`, a video gets at most this times the fourth root of its minutes."""
-    min_eigenvalue: float = Field(default=0.05, gt=0, lt=1)
+    min_eigenvalue: float = Field(default=0.01, gt=0, lt=1)
     """The paper's θb: a segment has one cluster for each eigenvalue above it. Raising it gives fewer keyframes."""
     linkage: Literal["ward", "average", "complete", "single"] = "ward"
     """How the distance between two clusters is measured while they are merged."""
@@ -104,7 +104,7 @@ class Render(Table):
     formats: tuple[OutputFormat, ...] = ("sheet", "html")
     """What is written beside summary.json."""
     sheet_width_px: int = Field(default=1600, ge=480, le=8000)
-    """Pixels: the width of storyboard.jpg."""
+    """Pixels: the most that storyboard.jpg is wide."""
 
 
 class Settings(Table):

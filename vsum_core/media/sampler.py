@@ -22,6 +22,7 @@ from vsum_core.media.stills import Address
 
 _PREFETCHED = 12  # reads from an indexed file that are asked for before they are needed
 _RESTLESS = 6  # past so many changes in a row, the picture is simply on the move, and a closer look tells no more
+_CHEAP_PIXELS = 720 * 576  # a keyframe this small costs so little that every change gets a closer look
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 78)
 
 
@@ -134,6 +135,7 @@ class Sampler:
         """A lone picture may be a brief shot, a transition or a flaw. The keyframes beside it tell which."""
         first, reach_s = stretch.glance, 1.6 * self._interval_s
         start_s, end_s = stretch.groups[0].start_s, stretch.groups[-1].end_s
+        is_cheap = self._facts.pixels <= _CHEAP_PIXELS
         sampled_s = start_s if first is not None else -np.inf
         for group, until_s in zip(stretch.groups, stretch.until_s, strict=True):
             is_telling = (stretch.starts_alone and group.start_s - start_s < reach_s) or (
@@ -145,7 +147,9 @@ class Sampler:
                 from_s = max(sampled_s + self._interval_s, group.start_s)
                 stretch.looks.append(Look(group, from_s, until_s))
                 sampled_s = max(from_s, until_s)
-            elif (is_telling or first is None) and group.start_s - sampled_s >= 0.9 * self._interval_s:
+            elif (
+                is_telling or first is None or (stretch.differs and is_cheap)
+            ) and group.start_s - sampled_s >= 0.9 * self._interval_s:
                 stretch.looks.append(Look(group))
                 sampled_s = group.start_s
         for look in stretch.looks:

@@ -120,7 +120,7 @@ def _summary(
 def _thumbnails(job: Job, summary: Summary, sheet_width_px: int) -> list[Image.Image]:
     first = summary.keyframes[0]
     side = max(
-        *sheet.layout(len(summary.keyframes), first.width / first.height, sheet_width_px)[1:], _SMALLEST_THUMBNAIL_PX
+        *sheet.layout(len(summary.keyframes), first.width, first.height, sheet_width_px)[1:], _SMALLEST_THUMBNAIL_PX
     )
 
     def shrink(still: tuple[Keyframe, bytes | None]) -> Image.Image:
@@ -133,7 +133,9 @@ def _thumbnails(job: Job, summary: Summary, sheet_width_px: int) -> list[Image.I
         return picture
 
     contents = job.store.read_all(f"{job.folder}/{keyframe.image}" for keyframe in summary.keyframes)
-    return list(thread_map(shrink, zip(summary.keyframes, contents, strict=True), job.threads))
+    return list(
+        thread_map(shrink, zip(summary.keyframes, contents, strict=True), min(job.threads, len(summary.keyframes)))
+    )
 
 
 def _links(job: Job) -> tuple[str, str | None]:

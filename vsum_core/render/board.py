@@ -59,6 +59,8 @@ def fitted(picture: Image.Image, width: int, height: int) -> Image.Image:
     size = max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
     if abs(size[0] - width) + abs(size[1] - height) <= 2:
         size = width, height
+    if size == picture.size == (width, height):
+        return picture
     box = Image.new("RGB", (width, height))
     box.paste(picture.resize(size, Image.Resampling.HAMMING), ((width - size[0]) // 2, (height - size[1]) // 2))
     return box

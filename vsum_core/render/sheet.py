@@ -12,17 +12,17 @@ _PAPER, _INK, _FAINT = "#15171c", "#f2f3f5", "#9aa1ad"
 _TALLEST_PX = 60_000  # JPEG ends at 65,535
 
 
-def layout(count: int, aspect: float, width_px: int) -> tuple[int, int, int]:
-    """Columns, and a tile's width and height, for a sheet in landscape, with few empty places."""
+def layout(count: int, width: int, height: int, sheet_width_px: int) -> tuple[int, int, int]:
+    """Columns, and a tile's width and height, for a sheet in landscape with few empty places. No still is enlarged."""
+    aspect, gap = width / height, _gap(sheet_width_px)
     ideal = math.sqrt(2.2 * count / aspect)
     columns = min(
         range(1, count + 1), key=lambda n: abs(math.log(n / ideal)) + 0.6 * (-count % n) / n * min(1, 12 / count)
     )
-    gap = _gap(width_px)
-    columns = min(columns, max(1, width_px // (4 * gap)))
-    tile = min((width_px - gap * (columns + 3)) / columns, 0.75 * width_px * aspect)
-    tile = min(tile, _TALLEST_PX / math.ceil(count / columns) * aspect / 2)
-    return columns, max(1, int(tile)), max(1, round(tile / aspect))
+    columns = min(columns, sheet_width_px // (4 * gap))
+    tile = min((sheet_width_px - gap * (columns + 3)) / columns, 0.75 * sheet_width_px * aspect, width)
+    tile = max(1, int(min(tile, _TALLEST_PX / math.ceil(count / columns) * aspect / 2)))
+    return columns, tile, max(1, round(tile / aspect))
 
 
 def _gap(width_px: int) -> int:
@@ -41,10 +41,10 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 def write(board: Board) -> Files:
     summary, gap = board.summary, _gap(board.sheet_width_px)
     count, first = len(summary.keyframes), summary.keyframes[0]
-    columns, tile_width, tile_height = layout(count, first.width / first.height, board.sheet_width_px)
+    columns, tile_width, tile_height = layout(count, first.width, first.height, board.sheet_width_px)
     text = max(8, min(round(1.35 * gap), tile_width // 8))
     pitch, top = (tile_width + gap, tile_height + gap + round(1.5 * text)), 8 * gap
-    width = max(columns * pitch[0] + 3 * gap, board.sheet_width_px // 3) if count == 1 else board.sheet_width_px
+    width = max(columns * pitch[0] + 3 * gap, board.sheet_width_px // 3)
     left = (width - columns * pitch[0] + gap) // 2
     sheet = Image.new("RGB", (width, top + math.ceil(count / columns) * pitch[1] + gap), _PAPER)
     draw = ImageDraw.Draw(sheet)

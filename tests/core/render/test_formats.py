@@ -91,7 +91,7 @@ def test_stills_come_in_the_chosen_format_and_size(clips, out, kind):
 @pytest.mark.parametrize("aspect", [9 / 16, 16 / 9, 2.4])
 @pytest.mark.parametrize("count", [1, 2, 7, 200])
 def test_a_sheet_is_neither_a_ribbon_nor_a_tower(count, aspect):
-    columns, width, height = layout(count, aspect, 1600)
+    columns, width, height = layout(count, round(1080 * aspect), 1080, 1600)
     assert width * columns <= 1600
     assert 0.2 < -(-count // columns) * height / (width * columns) < 1.8
 
@@ -99,4 +99,4 @@ def test_a_sheet_is_neither_a_ribbon_nor_a_tower(count, aspect):
 def test_a_sheet_of_two_hundred_portrait_frames_is_written(tmp_path, out):
     video = write_video(tmp_path / "v.mp4", [(0, 20)], size=(90, 160))
     assert len(vsum.summarize(video, out, keyframes=200, settings={"decode.interval_s": 0.1}).keyframes) == 200
-    assert Image.open(out / "videos/v.mp4/storyboard.jpg").width == 1600
+    assert Image.open(out / "videos/v.mp4/storyboard.jpg").size == pytest.approx((1600, 1000), rel=0.25)
