@@ -4,6 +4,7 @@ Prefect's own is a second process that migrates a shared database: it takes eigh
 outlives a killed run. This is the same server application on a thread, with a database in memory.
 """
 
+import os
 import secrets
 import socket
 import threading
@@ -24,6 +25,7 @@ from sqlalchemy.schema import CreateIndex, CreateTable
 def temporary_server() -> Iterator[None]:
     listener, password = socket.create_server(("127.0.0.1", 0)), f"vsum:{secrets.token_hex()}"
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    os.environ["no_proxy"] = "127.0.0.1," + os.environ.get("no_proxy", os.environ.get("NO_PROXY", ""))
     values: dict[Any, Any] = {
         settings.PREFECT_API_URL: f"http://127.0.0.1:{listener.getsockname()[1]}/api",
         settings.PREFECT_API_AUTH_STRING: password,

@@ -1,6 +1,7 @@
 """Running one video's stages against the cache."""
 
 import io
+import re
 import time
 from collections import Counter
 from collections.abc import Mapping
@@ -18,6 +19,8 @@ from vsum_core.methods import recipe_for
 from vsum_core.storage.artifact import Artifact, Unreadable, as_parquet
 from vsum_core.storage.store import TRAFFIC
 from vsum_core.summary import Summary
+
+ARTIFACT_NAME = re.compile(r"cache/(?P<fingerprint>[0-9a-f]{24})/(?P<file>(?P<stage>\w+)\.\w+\.[0-9a-f]{24}\.parquet)")
 
 _ATTEMPTS = 12  # enough for every input to be found damaged in turn
 

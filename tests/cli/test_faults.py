@@ -1,5 +1,6 @@
 """After each fault, the next run must end with the same result as an undisturbed one."""
 
+import itertools
 import os
 import resource
 import shutil
@@ -12,10 +13,12 @@ from contextlib import suppress
 import psutil
 import pytest
 
+import vsum
 from support.runs import VSUM, cli, counts, keyframes, outputs, report_of, run, start
 from support.servers import wait_for
 from support.videos import repeat
 from vsum_core import decode
+from vsum_core.concurrency import PULSE
 
 
 @pytest.fixture
@@ -85,6 +88,16 @@ def test_ctrl_c_stops_at_once_and_leaves_nothing_behind(archive, slow, out, tmp_
     assert all(map(is_gone, children))
     assert not [*(tmp_path / "scratch").iterdir(), *out.glob("cache/staging/*")]
     assert counts(run(archive, out)) == {"summarized": 4}
+
+
+@pytest.mark.parametrize("reads", [2, 6, 12])
+def test_ctrl_c_while_ffmpeg_reads_is_not_taken_for_the_end_of_the_video(archive, out, monkeypatch, reads):
+    video, beats = repeat(archive / "a.mp4", archive / "long.mkv", 20), itertools.count()
+    monkeypatch.setattr(PULSE, "beat", lambda: next(beats) == reads and signal.raise_signal(signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt):
+        vsum.summarize(video, out)
+    assert not list(out.glob("cache/*/*.parquet"))
+    assert vsum.summarize(video, out).duration_s == pytest.approx(420)
 
 
 def test_a_decoder_that_hangs_is_killed_while_the_other_videos_go_on(archive, slow, out):

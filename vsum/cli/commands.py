@@ -175,7 +175,7 @@ def evaluate(summaries: str, as_json: bool, **against: str | None) -> None:
 @options.as_json
 def status(dest: str, as_json: bool) -> None:
     """Say what a DEST holds, what failed and why, and how its recent runs went."""
-    from vsum_core.archive.upkeep import status
+    from vsum_core.archive.status import status
 
     found = status(dest)
     if as_json:
@@ -203,7 +203,7 @@ def status(dest: str, as_json: bool) -> None:
 @click.option("--yes", is_flag=True, help="Delete. Without this, only show what would be deleted.")
 def prune(dest: str, gone: bool, yes: bool) -> None:
     """Delete the cache that no current summary uses."""
-    from vsum_core.archive.upkeep import plan_pruning
+    from vsum_core.archive.prune import plan_pruning
 
     pruning = plan_pruning(dest, gone=gone)
     for note in pruning.notes:

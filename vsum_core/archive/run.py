@@ -57,7 +57,6 @@ class Run:
         budget_s = self.plan.request.time_budget_s
         for place, (source, _) in enumerate(self.plan.todo):
             if place and budget_s is not None and time.monotonic() - self._started > budget_s:
-                self.report.notes.append("the time budget is spent")
                 return
             if self._storage_faults >= _STORAGE_FAULTS_TO_STOP:
                 self.report.notes.append("stopped early, since the storage keeps failing")

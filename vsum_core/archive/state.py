@@ -13,6 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from vsum_core.archive.records import ROWS_AT_ONCE, SCHEMA, History, Record, as_bytes, histories
+from vsum_core.errors import UsageError
+from vsum_core.storage import normalize, open_store
 from vsum_core.storage.store import Store
 
 _SNAPSHOT = "snapshot.parquet"
@@ -102,6 +104,13 @@ class State:
             columns = [map(_shared, column.to_pylist()) for column in table.columns]
             self._records += map(Record, *columns, range(start, start + len(table)))
         return file
+
+
+def open_archive(dest: str) -> tuple[Store, State]:
+    state = State(store := open_store(normalize(dest)))
+    if not state.files:
+        raise UsageError(f"{store.url} holds no runs of vsum")
+    return store, state
 
 
 def _shared(value: Any) -> Any:

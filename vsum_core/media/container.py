@@ -1,8 +1,11 @@
 """Opening a video safely, and finding the stream that a player would show."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import cast
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from typing import Any, cast
 
 import av
 import av.format
@@ -40,6 +43,9 @@ class Video:
             self.container.close()
             raise
 
+    def close(self) -> None:
+        self.container.close()
+
     def rewind(self) -> None:
         """Go back to the first packet, which seeking cannot promise."""
         self.container.close()
@@ -69,16 +75,33 @@ class Video:
 def open_video(file: SourceFile) -> Iterator[Video]:
     """Open the main video stream. A storage fault during the block is raised as such, whatever FFmpeg made of it."""
     try:
-        video = Video(file)
-        try:
+        with _signals_as_faults(file), closing(Video(file)) as video:
             yield video
-        finally:
-            video.container.close()
     except av.FFmpegError as error:
         raise file.fault or BadVideo(f"it cannot be read: {error.strerror}") from None
     finally:
-        if file.fault:
-            raise file.fault from None
+        file.raise_fault()
+
+
+@contextmanager
+def _signals_as_faults(file: SourceFile) -> Iterator[None]:
+    """PyAV swallows a KeyboardInterrupt that is raised while it reads, and then ends as if the video were complete.
+
+    So what a signal's handler raises is kept as the file's fault, which the reader and the decoders look for.
+    """
+
+    def keeping(handler: Callable, *arguments: Any) -> None:
+        try:
+            handler(*arguments)
+        except BaseException as interruption:
+            file.fault = interruption
+
+    with ExitStack() as stack:
+        for number in (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ():
+            if callable(handler := signal.getsignal(number)):
+                signal.signal(number, partial(keeping, handler))
+                stack.callback(signal.signal, number, handler)
+        yield
 
 
 def check_size(width: int, height: int) -> None:

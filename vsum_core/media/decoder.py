@@ -36,7 +36,7 @@ class Decoders:
 
     def __init__(self, video: Video, threads: int, options: dict[str, str], gpu: HWAccel | None) -> None:
         source = video.stream.codec_context
-        self.frame_s = video.frame_s
+        self.file, self.frame_s = video.file, video.frame_s
         self.threads = max(1, min(threads, _DECODER_MEMORY // (_BYTES_PER_PIXEL * source.width * source.height + 1)))
         self.pool = ThreadPoolExecutor(self.threads)
         self._name, self._gpu = source.name, gpu
@@ -134,6 +134,7 @@ class Playback:
     def _decode(self, codec: av.VideoCodecContext, coded: Coded | None) -> Iterator[Shown]:
         assert self._first_s is not None
         PULSE.beat()
+        self._decoders.file.raise_fault()
         try:
             frames = codec.decode(coded.packet if coded else None)
         except av.FFmpegError as error:

@@ -116,6 +116,7 @@ class PacketReader:
             before = file.tell()
             try:
                 for packet in self.video.container.demux(self.video.stream):
+                    file.raise_fault()
                     if packet.size:
                         self._carry_side_data(packet)
                         yield packet

@@ -1,8 +1,7 @@
 """Sampling coarse to fine: keyframes first, then the frames between two of them where there is reason to look."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, pairwise
@@ -13,10 +12,11 @@ import numpy as np
 
 from vsum_core.concurrency import ahead
 from vsum_core.media.attention import SLACK_S, Attention, glance
-from vsum_core.media.decoder import PREDICTED, Decoders, Playback, Shown
+from vsum_core.media.decoder import Decoders, Playback, Shown
 from vsum_core.media.facts import Facts
 from vsum_core.media.groups import Group
-from vsum_core.media.packets import Anchor, Coded, PacketReader
+from vsum_core.media.packets import Anchor, PacketReader
+from vsum_core.media.picking import choose_packets, take_frames
 from vsum_core.media.picture import as_sample
 from vsum_core.media.stills import Address
 
@@ -193,7 +193,7 @@ class Sampler:
         stays_open = group.is_continued and look.from_s is not None
         if stays_open:
             self._playing = playback, anchor, start + len(packets)
-        places = [0] if look.from_s is None else _choose(packets, look.from_s, look.until_s, self._interval_s)
+        places = [0] if look.from_s is None else choose_packets(packets, look.from_s, look.until_s, self._interval_s)
         is_timed = all(coded.shown_s is not None for coded in packets[: max(places, default=0) + 1])
         if is_timed and not stays_open and not group.is_suspect:
             packets = packets[: max(places, default=0) + 1 + self._facts.interlaced]
@@ -206,47 +206,4 @@ class Sampler:
             end = own.position + own.packet.size if own else end_byte
             return Sample(shown.time_s, Address(anchor, shown.number, end), jpeg, glance(rgb))
 
-        return playback.then(partial(_take, playback, packets, places, sample, look.from_s is None, stays_open))
-
-
-def _choose(packets: list[Coded], from_s: float, until_s: float, interval_s: float) -> list[int]:
-    """The packets to sample, in order of time: one an interval, and by preference one that is decoded anyway."""
-    times_s = np.array([coded.time_s for coded in packets])
-    is_forward = times_s >= np.maximum.accumulate(times_s)
-    order = [place for place in np.argsort(times_s, kind="stable").tolist() if not packets[place].packet.is_discard]
-    in_order_s = times_s[order]
-    places: list[int] = []
-    goal_s = from_s
-    while order:
-        start, end = np.searchsorted(in_order_s, [goal_s - SLACK_S, goal_s + 0.25 * interval_s])
-        near = [place for place in order[start:end] if is_forward[place]] or order[start:end]
-        place = near[0] if near else order[max(start - 1, 0)]  # else the frame that is still on screen
-        if place not in places[-1:]:
-            places.append(place)
-        if goal_s >= until_s - SLACK_S or start == len(order):
-            break
-        goal_s = max(goal_s + interval_s, in_order_s[start])
-    return places
-
-
-def _take(
-    playback: Playback,
-    packets: list[Coded],
-    places: list[int],
-    sample: Callable[[Shown], Sample],
-    key_only: bool,
-    stays_open: bool,
-) -> list[Sample]:
-    """For each chosen packet, the first frame at or past its time: that is its own, unless it fails to decode."""
-    goals_s = [packets[place].time_s for place in places]
-    samples = []
-    with closing(playback.play(packets, set(places), is_last=not stays_open)) as frames:
-        for shown in frames:
-            if key_only and shown.frame.pict_type in PREDICTED:  # flagged as a keyframe, but none
-                break
-            if goals_s and shown.time_s >= goals_s[0] - 1e-6 and not shown.frame.is_corrupt:
-                samples.append(sample(shown))
-                goals_s = [goal_s for goal_s in goals_s if goal_s > shown.time_s + 1e-6]
-            if key_only:
-                break
-    return samples
+        return playback.then(partial(take_frames, playback, packets, places, sample, look.from_s is None, stays_open))

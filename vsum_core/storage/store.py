@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
+from functools import cache
 from typing import IO, Any, NamedTuple
 
 from vsum_core.errors import StorageError
@@ -28,7 +29,7 @@ class SourceFile(io.RawIOBase):
     """
 
     size: int
-    fault: Exception | None = None
+    fault: BaseException | None = None
 
     def readable(self) -> bool:
         return True
@@ -40,6 +41,10 @@ class SourceFile(io.RawIOBase):
         chunk = self.read(len(buffer))
         buffer[: len(chunk)] = chunk
         return len(chunk)
+
+    def raise_fault(self) -> None:
+        if self.fault:
+            raise self.fault from None
 
     def expect(self, start: int, end: int) -> None:
         """Hint that these bytes will be read soon."""
@@ -75,8 +80,14 @@ class Store(ABC):
     def walk(
         self, folder: str = "", enter: Callable[[str], bool] = lambda name: True
     ) -> Iterator[Entry | StorageError]:
-        """Like `list`, but it may pass over folders that `enter` declines, and goes on past those it cannot read."""
-        return self.list(folder)
+        """Like `list`, but it passes over folders that `enter` declines, and goes on past those it cannot read."""
+        enters, entries = cache(enter), self.list(folder)
+        while entry := next(entries, None):
+            folders = (entry.name[:end] for end, letter in enumerate(entry.name) if letter == "/")
+            if (declined := next((name for name in folders if not enters(name)), None)) is None:
+                yield entry
+            else:
+                entries = self.list(folder, after=max(f"{declined}/\U0010ffff", entry.name))
 
     @abstractmethod
     def write(self, name: str, content: bytes | IO[bytes]) -> None:

@@ -4,8 +4,8 @@ import pyarrow.parquet as pq
 
 from support.runs import cli, computed, keyframes, outputs, report_of, run
 from vsum_core.archive.plan import Request
+from vsum_core.archive.prune import plan_pruning
 from vsum_core.archive.run import Run
-from vsum_core.archive.upkeep import plan_pruning
 from vsum_core.pipeline import Pipeline
 
 

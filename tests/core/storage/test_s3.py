@@ -47,6 +47,8 @@ def test_s3_to_s3_gives_the_same_keyframes_as_disk_to_disk(archive, out, bucket)
     assert counts(report) == {"summarized": 3}
     assert keyframes(f"{bucket}/in/out") == keyframes(out)
     assert report["s3"]["decode"]["bytes_read"] > 0
+    again = run(f"{bucket}/in", f"{bucket}/in/out")
+    assert (counts(again), again.other_files) == ({"up_to_date": 3}, {})
 
 
 def test_going_back_leaves_no_stale_stills_and_pages_have_their_type(clips, bucket, s3_server):

@@ -1,84 +1,19 @@
-"""Looking after a DEST: its status, and pruning."""
+"""Deleting from a DEST what nothing needs."""
 
 import os
-import re
 import time
-from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, field
-
-from pydantic import BaseModel, ValidationError
 
 from vsum_core.archive import catalog
 from vsum_core.archive.records import Record, new_run_id, write_records
-from vsum_core.archive.report import Remark, Report
-from vsum_core.archive.state import State
-from vsum_core.errors import StorageError, UsageError, printable
+from vsum_core.archive.state import State, open_archive
+from vsum_core.errors import StorageError, printable
 from vsum_core.export import STILL_NAME
-from vsum_core.graph import STAGES
+from vsum_core.pipeline import ARTIFACT_NAME
 from vsum_core.storage import is_s3, normalize, open_store
 from vsum_core.storage.store import Entry, Store
 
-_ARTIFACT = re.compile(r"cache/(?P<fingerprint>[0-9a-f]{24})/(?P<file>(?P<stage>\w+)\.\w+\.[0-9a-f]{24}\.parquet)")
-_RECENT_RUNS = 10
 _LONGEST_RUN_S = 2 * 86400  # after this, a video that is still only planned was left by a run that has ended
-
-
-class Status(BaseModel):
-    videos: dict[str, int]
-    duration_s: float
-    incomplete: list[Remark]
-    failures: list[Remark]
-    skipped: list[Remark]
-    runs: list[Report]  # the newest first
-    cache_bytes: dict[str, int]  # by stage
-
-
-def _open(dest: str) -> tuple[Store, State]:
-    state = State(store := open_store(normalize(dest)))
-    if not state.files:
-        raise UsageError(f"{store.url} holds no runs of vsum")
-    return store, state
-
-
-def status(dest: str) -> Status:
-    store, state = _open(dest)
-    histories = state.videos.values()
-    published = state.published
-    problems = [history.problem for history in histories if history.problem]
-
-    def remarks(records: list[Record], outcome: str) -> list[Remark]:
-        chosen = (record for record in records if record.outcome == outcome and record.reason)
-        return [Remark(video=printable(each.video), stage=each.stage, reason=each.reason or "") for each in chosen]
-
-    incomplete, failures, skipped = (
-        remarks(published, "summarized"),
-        remarks(problems, "failed"),
-        remarks(problems, "skipped"),
-    )
-    runs = []
-    for content in store.read_all(reversed(state.reports[-_RECENT_RUNS:])):
-        with suppress(ValidationError):
-            runs.append(Report.model_validate_json(content or b""))
-    sizes: Counter[str] = Counter(dict.fromkeys(STAGES[:-1], 0))
-    for entry in store.list("cache"):
-        if found := _ARTIFACT.fullmatch(entry.name):
-            sizes[found["stage"]] += entry.size
-    return Status(
-        videos={
-            "summarized": len(published),
-            "incomplete": len(incomplete),
-            "failed": len(failures),
-            "skipped": len(skipped),
-            "waiting": sum(history.latest.outcome == "planned" for history in histories),
-        },
-        duration_s=sum(record.duration_s for record in published),
-        incomplete=incomplete,
-        failures=failures,
-        skipped=skipped,
-        runs=runs,
-        cache_bytes=sizes,
-    )
 
 
 @dataclass
@@ -108,7 +43,7 @@ def plan_pruning(dest: str, *, gone: bool) -> Pruning:
     """Files are listed before the records are read, so whatever a running flow has written is known to be planned."""
     store = open_store(normalize(dest))
     cache, outputs = list(store.list("cache")), list(store.list("videos"))
-    pruning = Pruning(*_open(dest))
+    pruning = Pruning(*open_archive(dest))
     state, now = pruning.state, time.time()
     busy = {
         name: history.latest.fingerprint
@@ -123,7 +58,7 @@ def plan_pruning(dest: str, *, gone: bool) -> Pruning:
     used = {record.fingerprint: names for record, names in state.values(kept, "artifacts")}
     in_work = set(busy.values())
     for entry in cache:
-        found = _ARTIFACT.fullmatch(entry.name)
+        found = ARTIFACT_NAME.fullmatch(entry.name)
         if found and found["fingerprint"] not in in_work and found["file"] not in used.get(found["fingerprint"], ()):
             pruning.cache.append(entry)
 

@@ -1,0 +1,65 @@
+"""What a DEST holds, and how its runs went."""
+
+from collections import Counter
+from contextlib import suppress
+
+from pydantic import BaseModel, ValidationError
+
+from vsum_core.archive.records import Record
+from vsum_core.archive.report import Remark, Report
+from vsum_core.archive.state import open_archive
+from vsum_core.errors import printable
+from vsum_core.graph import STAGES
+from vsum_core.pipeline import ARTIFACT_NAME
+
+_RECENT_RUNS = 10
+
+
+class Status(BaseModel):
+    videos: dict[str, int]
+    duration_s: float
+    incomplete: list[Remark]
+    failures: list[Remark]
+    skipped: list[Remark]
+    runs: list[Report]  # the newest first
+    cache_bytes: dict[str, int]  # by stage
+
+
+def status(dest: str) -> Status:
+    store, state = open_archive(dest)
+    histories = state.videos.values()
+    published = state.published
+    problems = [history.problem for history in histories if history.problem]
+
+    def remarks(records: list[Record], outcome: str) -> list[Remark]:
+        chosen = (record for record in records if record.outcome == outcome and record.reason)
+        return [Remark(video=printable(each.video), stage=each.stage, reason=each.reason or "") for each in chosen]
+
+    incomplete, failures, skipped = (
+        remarks(published, "summarized"),
+        remarks(problems, "failed"),
+        remarks(problems, "skipped"),
+    )
+    runs = []
+    for content in store.read_all(reversed(state.reports[-_RECENT_RUNS:])):
+        with suppress(ValidationError):
+            runs.append(Report.model_validate_json(content or b""))
+    sizes: Counter[str] = Counter(dict.fromkeys(STAGES[:-1], 0))
+    for entry in store.list("cache"):
+        if found := ARTIFACT_NAME.fullmatch(entry.name):
+            sizes[found["stage"]] += entry.size
+    return Status(
+        videos={
+            "summarized": len(published),
+            "incomplete": len(incomplete),
+            "failed": len(failures),
+            "skipped": len(skipped),
+            "waiting": sum(history.latest.outcome == "planned" for history in histories),
+        },
+        duration_s=sum(record.duration_s for record in published),
+        incomplete=incomplete,
+        failures=failures,
+        skipped=skipped,
+        runs=runs,
+        cache_bytes=sizes,
+    )

@@ -1,0 +1,56 @@
+"""Which packets of a group to sample, and taking their frames as they are decoded."""
+
+from collections.abc import Callable
+from contextlib import closing
+from typing import TypeVar
+
+import numpy as np
+
+from vsum_core.media.attention import SLACK_S
+from vsum_core.media.decoder import PREDICTED, Playback, Shown
+from vsum_core.media.packets import Coded
+
+Sample = TypeVar("Sample")
+
+
+def choose_packets(packets: list[Coded], from_s: float, until_s: float, interval_s: float) -> list[int]:
+    """The packets to sample, in order of time: one an interval, and by preference one that is decoded anyway."""
+    times_s = np.array([coded.time_s for coded in packets])
+    is_forward = times_s >= np.maximum.accumulate(times_s)
+    order = [place for place in np.argsort(times_s, kind="stable").tolist() if not packets[place].packet.is_discard]
+    in_order_s = times_s[order]
+    places: list[int] = []
+    goal_s = from_s
+    while order:
+        start, end = np.searchsorted(in_order_s, [goal_s - SLACK_S, goal_s + 0.25 * interval_s])
+        near = [place for place in order[start:end] if is_forward[place]] or order[start:end]
+        place = near[0] if near else order[max(start - 1, 0)]  # else the frame that is still on screen
+        if place not in places[-1:]:
+            places.append(place)
+        if goal_s >= until_s - SLACK_S or start == len(order):
+            break
+        goal_s = max(goal_s + interval_s, in_order_s[start])
+    return places
+
+
+def take_frames(
+    playback: Playback,
+    packets: list[Coded],
+    places: list[int],
+    sample: Callable[[Shown], Sample],
+    key_only: bool,
+    stays_open: bool,
+) -> list[Sample]:
+    """For each chosen packet, the first frame at or past its time: that is its own, unless it fails to decode."""
+    goals_s = [packets[place].time_s for place in places]
+    samples = []
+    with closing(playback.play(packets, set(places), is_last=not stays_open)) as frames:
+        for shown in frames:
+            if key_only and shown.frame.pict_type in PREDICTED:  # flagged as a keyframe, but none
+                break
+            if goals_s and shown.time_s >= goals_s[0] - 1e-6 and not shown.frame.is_corrupt:
+                samples.append(sample(shown))
+                goals_s = [goal_s for goal_s in goals_s if goal_s > shown.time_s + 1e-6]
+            if key_only:
+                break
+    return samples
