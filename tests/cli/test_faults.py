@@ -21,6 +21,14 @@ from vsum_core import decode
 from vsum_core.concurrency import PULSE
 
 
+@pytest.fixture(autouse=True)
+def _ctrl_c_works():
+    """A shell starts background jobs with SIGINT ignored, and their children would inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.fixture
 def undisturbed(archive, tmp_path):
     run(archive, tmp_path / "undisturbed")

@@ -80,7 +80,7 @@ def test_the_fast_path_finds_the_scenes_that_even_sampling_does(tmp_path, encodi
 
 
 def test_where_keyframes_are_dense_nothing_else_is_decoded(tmp_path, decoded):
-    times_s, _ = samples_of(write_video(tmp_path / "v.mp4", [(0, 60)], options=ENCODINGS["camera"]))
+    times_s, _ = samples_of(encode(tmp_path / "v.mp4", [scene(0)] * 600, options=ENCODINGS["camera"]))
     assert times_s[:15] == list(range(0, 45, 3))
     assert decoded() == len(times_s) < 25
 

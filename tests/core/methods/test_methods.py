@@ -54,4 +54,5 @@ def ten_hours(tmp_path_factory):
 def test_ten_hours_give_a_storyboard(ten_hours, method):
     summary = vsum.summarize(ten_hours, ten_hours.parent / "out", method=method)
     assert summary.duration_s == pytest.approx(36_000)
-    assert 6 <= len(summary.keyframes) <= (400 if method == "sparse" else 119)
+    # sparse gives each of the 360 stays a keyframe or a few; the others merge returns or follow the length rule.
+    assert len(summary.keyframes) in (range(360, 3 * 360) if method == "sparse" else range(6, 120))
