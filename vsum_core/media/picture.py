@@ -1,6 +1,7 @@
 """A decoded frame as a player shows it: upright, with square pixels, in SDR RGB."""
 
 import threading
+from fractions import Fraction
 
 import av
 import av.filter
@@ -62,7 +63,7 @@ def deinterlace(frame: av.VideoFrame, neighbour: av.VideoFrame | None) -> av.Vid
         frames = [neighbour, frame, neighbour]
     graph = av.filter.Graph()
     graph.threads = 1
-    source = graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=frame.time_base)
+    source = graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1, 25))
     weave = graph.add("bwdif", "mode=send_frame") if len(frames) > 1 else graph.add("estdif", "mode=frame")
     graph.link_nodes(source, weave, graph.add("buffersink")).configure()
     for number, each in enumerate(frames):
