@@ -1,5 +1,7 @@
 """`story`: the pipeline of `sparse`, where no flawed frame stands for a scene, and no scene stands twice."""
 
+import math
+
 import numpy as np
 import pyarrow as pa
 
@@ -19,9 +21,11 @@ from vsum_core.samples import Batches, edges_s, seconds_of, stream_of
 from vsum_core.storage.artifact import Artifact, Rows
 
 _MOST_TAKES = 400
+_MOST_JUDGED = 500  # samples of one take, so that a day of one view needs little memory
 _NEARLY_AS_GOOD = 0.12  # in merit: select chooses among such frames
 _SAME_SEGMENT, _OTHER_SEGMENT = 0.95, 1.15  # factors on the distance between two takes
 _FLEETING_S, _FLEETING_SHARE = 2.2, 0.03
+_FAST_CUT_SHARE = 0.25  # where brief shots fill more of a video, they are its content
 
 # The last two columns are set on the best sample of each take: whether it is the take before it, tilted, and its
 # distance to every take, as float16.
@@ -54,12 +58,15 @@ def skim_takes(
     proxy, take, merit, best = np.full(count, -1), np.full(count, -1), np.zeros(count), []
     export_pixels = samples["number"] * stream_of(samples).pixels
     measures = quality["focus"], quality["contrast"], likeness.presence, export_pixels, seconds
-    for number, rows in enumerate(runs):
+    for number, whole in enumerate(runs):
+        rows = whole[:: math.ceil(len(whole) / _MOST_JUDGED)]
         make_up = np.hstack([histogram["vector"][rows], look["texture"][rows], 0.5 * layouts(looks_of(look)[rows])])
-        take[rows], merit[rows] = number, takes.merit(make_up, *(each[rows] for each in measures))
-        ranked = np.argsort(-merit[rows], kind="stable")[: 3 if len(runs) < 100 else 2]
-        good = ranked[merit[rows][ranked] >= merit[rows].max() - _NEARLY_AS_GOOD]
-        proxy[rows] = rows[nearest(times_s[rows], np.sort(good))]
+        judged = takes.merit(make_up, *(each[rows] for each in measures))
+        ranked = np.argsort(-judged, kind="stable")[: 3 if len(runs) < 100 else 2]
+        good = np.sort(rows[ranked[judged[ranked] >= judged.max() - _NEARLY_AS_GOOD]])
+        take[whole], proxy[whole] = number, whole[nearest(times_s[whole], np.searchsorted(whole, good))]
+        merit[whole] = judged.min()
+        merit[rows] = judged
         best.append(int(rows[ranked[0]]))
     flaw[(flaw == "") & (take < 0)] = "crowded out"
 
@@ -142,7 +149,8 @@ def _fleeting(groups: np.ndarray, take: np.ndarray, take_s: np.ndarray, edges_s:
     at_most_s = edges_s[last + 1] - edges_s[np.maximum(first - 1, 0)]
     is_brief = np.bincount(groups + 1, at_most_s) < _FLEETING_S
     is_slight = np.bincount(groups + 1, take_s) < _FLEETING_SHARE * take_s.sum()
-    return (is_brief & is_slight)[groups + 1] & (groups >= 0)
+    is_fleeting = (is_brief & is_slight)[groups + 1] & (groups >= 0)
+    return is_fleeting & (take_s[is_fleeting].sum() < _FAST_CUT_SHARE * take_s.sum())
 
 
 def _fill_up(groups: np.ndarray, vectors: np.ndarray, seconds: np.ndarray, count: int) -> np.ndarray:

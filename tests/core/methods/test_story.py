@@ -87,6 +87,14 @@ def test_flawed_frames_make_up_a_count_only_when_they_must_and_are_flagged(tmp_p
     assert [k.filler for k in vsum.summarize(video, keyframes=6).keyframes] == [False] * 4 + [True] * 2
 
 
+def test_a_video_of_quick_cuts_is_not_reduced_to_its_one_long_shot(tmp_path):
+    rng = np.random.default_rng(0)
+    shots = [
+        cv2.resize(rng.integers(0, 256, (4, 6, 3), np.uint8), SIZE, interpolation=cv2.INTER_NEAREST) for _ in range(40)
+    ]
+    assert len(shown(write_video(tmp_path / "v.mp4", [(0, 5), *((shot, 1) for shot in shots)], options=CAMERA))) > 10
+
+
 def test_the_length_rule_caps_the_count(tmp_path):
     video = write_video(tmp_path / "v.mp4", [(number, 10) for number in range(6)])
     assert len(shown(video, settings={"cluster.count_scale": 4})) == 4
