@@ -13,9 +13,11 @@ from vsum_core.media.container import Video, open_video
 from vsum_core.media.decoder import decoders_for
 from vsum_core.media.facts import Facts, read_facts
 from vsum_core.media.gpu import try_gpu
-from vsum_core.media.groups import read_groups
+from vsum_core.media.groups import keyframes_stand_alone, read_groups
 from vsum_core.media.packets import PacketReader
-from vsum_core.media.sampler import Pace, Sample, Sampler
+from vsum_core.media.sampling.decisions import Pace
+from vsum_core.media.sampling.picking import Sample
+from vsum_core.media.sampling.sampler import Sampler
 from vsum_core.samples import SCHEMA, Stream
 from vsum_core.storage.artifact import START_OVER, Rows
 
@@ -40,7 +42,7 @@ def sample_video(job: Job, *, sampling: str, interval_s: float, max_gap_s: float
         facts, pace = read_facts(reader), _pace(video, sampling, interval_s, max_gap_s)
         _refuse_early(video, pace)
         try:
-            yield from _batches(reader, facts, pace, job.threads, gpu, trust_keyframes=True)
+            yield from _batches(reader, facts, pace, job.threads, gpu, trust_keyframes=keyframes_stand_alone(reader))
         except _KeyframesMislead:
             yield START_OVER
             video.rewind()

@@ -1,5 +1,6 @@
 """A stream as groups of pictures: from an MP4's index, which costs no reading, or else in one pass over the file."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -35,10 +36,23 @@ class Group:
     def start_s(self) -> float:
         return float(self.times_s[0])
 
+    @property
+    def length_s(self) -> float:
+        return self.end_s - self.start_s
+
 
 def fills_a_piece(packets: int, size: int) -> bool:
     """A longer group comes in pieces, so that memory does not grow with it."""
     return packets >= 3000 or (packets >= 128 and size > 24 << 20)
+
+
+def keyframes_stand_alone(reader: PacketReader) -> bool:
+    """Before build 151, x264 wrote 4:4:4 wrongly. A decoder makes up for it only if it has met the first packet."""
+    codec = reader.video.stream.codec_context
+    if codec.name != "h264" or "4:4:4" not in (codec.profile or ""):
+        return True
+    build = re.search(rb"x264 - core (\d+)", b"".join(bytes(coded.packet) for coded in reader.peek(1)))
+    return build is None or int(build[1]) >= 151
 
 
 def read_groups(reader: PacketReader, *, trust_keyframes: bool) -> Iterator[Group]:

@@ -122,3 +122,9 @@ def test_asking_for_the_gpu_gives_the_same_keyframes_and_says_if_it_could_not_be
     run(clips / "a.mp4", tmp_path / "cpu")
     assert keyframes(tmp_path / "gpu") == keyframes(tmp_path / "cpu")
     assert any("decoding on the CPU" in note for note in report.notes) != bool(shutil.which("nvidia-smi"))
+
+
+def test_444_from_an_old_x264_gives_one_result_whatever_the_threads(data, tmp_path):
+    video = shutil.copy(data / "footage/mouse.mp4", tmp_path)
+    assert samples_of(video, threads=1) == samples_of(video, threads=2)
+    assert vsum.summarize(video).complete

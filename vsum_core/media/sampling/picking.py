@@ -2,15 +2,24 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from typing import TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
-from vsum_core.media.attention import SLACK_S
 from vsum_core.media.decoder import PREDICTED, Playback, Shown
 from vsum_core.media.packets import Coded
+from vsum_core.media.stills import Address
 
-Sample = TypeVar("Sample")
+SLACK_S = 0.01  # a keyframe each 30 frames at 29.97 a second still counts as one a second
+
+_LATE = 0.25  # of an interval: a sample may be this late, to fall on a frame that is decoded anyway
+
+
+class Sample(NamedTuple):
+    time_s: float
+    address: Address
+    jpeg: bytes
+    thumbnail: np.ndarray
 
 
 def choose_packets(packets: list[Coded], from_s: float, until_s: float, interval_s: float) -> list[int]:
@@ -22,7 +31,7 @@ def choose_packets(packets: list[Coded], from_s: float, until_s: float, interval
     places: list[int] = []
     goal_s = from_s
     while order:
-        start, end = np.searchsorted(in_order_s, [goal_s - SLACK_S, goal_s + 0.25 * interval_s])
+        start, end = np.searchsorted(in_order_s, [goal_s - SLACK_S, goal_s + _LATE * interval_s])
         near = [place for place in order[start:end] if is_forward[place]] or order[start:end]
         place = near[0] if near else order[max(start - 1, 0)]  # else the frame that is still on screen
         if place not in places[-1:]:
