@@ -13,7 +13,7 @@ from statistics import mean
 from measure import peer, row, table, videos_in, vsum
 
 from vsum_core.evaluation.evaluate import evaluate
-from vsum_core.methods import METHODS
+from vsum_core.engine.registry import registry
 
 KINDS = "handheld", "edited", "monochrome", "slides", "fixed"
 
@@ -48,7 +48,7 @@ def main(stories, slideshows, users, work):
         ]
 
     table("Quality", "Tool", "Stories F", *KINDS, "Unusable", "Slideshows CUS F")
-    runs = {method: ["--method", method] for method in METHODS} | {
+    runs = {method: ["--method", method] for method in registry().methods} | {
         "story, even sampling": ["--set", "decode.sampling=even"]
     }
     for name, options in runs.items():

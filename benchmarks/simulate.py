@@ -17,8 +17,9 @@ from measure import vsum
 
 from support.servers import BUCKET
 from vsum_core.archive.records import write_records
-from vsum_core.job import Source
+from vsum_core.steps.source import Source, fingerprint_of
 from vsum_core.storage import open_store
+from vsum_core.storage.store import Entry
 
 SOURCE, DEST = f"s3://{BUCKET}/many", f"s3://{BUCKET}/summaries"
 _ITEM = "<Contents><Key>{}</Key><LastModified>2026-01-01T00:00:00Z</LastModified>"
@@ -35,7 +36,10 @@ def simulate_archive(video, work, count):
     )
     names = [f"{number // 1000:03}/clip-{number:06}.mp4" for number in range(count)]
     for start in range(0, count, 5000):
-        sources = [Source(name, SOURCE, name, 1, "e") for name in names[start : start + 5000]]
+        sources = [
+            Source(name, SOURCE, name, fingerprint_of(name, Entry(name, 1, "e")))
+            for name in names[start : start + 5000]
+        ]
         own = (
             {"video": each.name, "source": each.url, "root": SOURCE, "fingerprint": each.fingerprint}
             for each in sources

@@ -17,8 +17,8 @@ from simulate import simulate_archive
 from support.runs import upload
 from support.servers import BUCKET, Proxy
 from support.videos import repeat
-from vsum_core.graph import STAGES
-from vsum_core.methods import METHODS
+from vsum_core.steps.step import STAGES
+from vsum_core.engine.registry import registry
 
 X264 = "-c:v", "libx264", "-preset", "ultrafast", "-coder", "cabac"
 CODECS = {
@@ -93,7 +93,7 @@ class Bench:
         lengths = self.lengthened("1h.mp4", small, 1), self.lengthened("10h.mp4", small, 10)
         columns = "Film", "Film, from Python", "1 hour", "10 hours", "Ratio", "Largest process", "Cache an hour"
         table("Seconds for each method", "Method", *columns)
-        for method in METHODS:
+        for method in registry().methods:
             script = "import sys, vsum; vsum.summarize(sys.argv[1], method=sys.argv[2])"
             python = timed(sys.executable, "-c", script, self.film, method)
             film, one, ten = (

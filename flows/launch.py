@@ -3,43 +3,44 @@
 import gc
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from itertools import islice
+from contextlib import contextmanager, nullcontext
 
+from vsum.flows.caller import Caller
 from vsum.flows.placement import share_cores
-from vsum.tasks.crew import Crew
-from vsum_core.archive.run import Run
+from vsum.tasks.pool import EagerPool
+from vsum_core.archive.plan import Plan
+from vsum_core.archive.report import Report
+from vsum_core.archive.run import Listener, run_here
 from vsum_core.errors import UsageError
 
-_MOST_DECODED_EARLY = 200
-_MOST_SOURCES_SHOWN = 50  # Prefect caps the size of a flow's parameters
+_MOST_STARTED_EARLY = 200
 
 
-def launch(run: Run, workers: int | None, scheduler: str | None) -> None:
-    """Failed videos are in the run's report, and raise nothing here."""
-    at_once, threads = share_cores(workers, len(run.plan.todo))
-    with Crew(at_once).on_duty() as crew:
-        if scheduler is None:
-            crew.start_early(islice(run.jobs(threads), _MOST_DECODED_EARLY), at_once)
+def launch(plan: Plan, listener: Listener, workers: int | None, scheduler: str | None) -> Report:
+    """Failed videos are in the report, and raise nothing here."""
+    at_once, threads = share_cores(workers, len(plan.todo))
+    is_open_ended = plan.request.time_budget_s is None
+    early = 0 if scheduler else _MOST_STARTED_EARLY if is_open_ended else at_once
+    with EagerPool(at_once, [plan.job(source, threads) for source, _ in plan.todo[:early]]) as pool:
         with _importing():
             import httpx
             from prefect.settings import get_current_settings
 
             has_server = get_current_settings().api.url is not None
-            if not has_server and not run.plan.todo:  # there is nothing to do, and nobody would see a flow run say so
-                return
-            from vsum.flows import archive
+            if not has_server and not plan.todo:  # there is nothing to do, and nobody would see a flow run say so
+                return run_here(plan)
+            from vsum.flows.archive import VideosFailed, parameters, summarize_archive
             from vsum.flows.server import temporary_server
 
         keep_console_quiet()
         if has_server:
             check_server()
-        parameters = archive.parameters(run.plan.request, workers, scheduler)
-        parameters["sources"] = parameters["sources"][:_MOST_SOURCES_SHOWN]
-        archive.UNDER_WAY.set((run, crew))
-        with nullcontext() if has_server else temporary_server(), suppress(archive.VideosFailed):
+        with nullcontext() if has_server else temporary_server():
             try:
-                archive.summarize_archive(**parameters)
+                caller = Caller(listener, plan, pool)
+                return summarize_archive(**parameters(plan.request, workers, scheduler), caller=caller)
+            except VideosFailed as failure:
+                return failure.report
             except httpx.HTTPError as error:
                 raise UsageError(f"the Prefect server failed the run: {error}") from None
 

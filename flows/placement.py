@@ -4,10 +4,10 @@ import ipaddress
 import math
 from urllib.parse import urlsplit
 
-from vsum_core.archive.plan import Request
+from vsum_core.archive.request import Request
 from vsum_core.concurrency import usable_cores
 from vsum_core.errors import UsageError
-from vsum_core.storage import is_s3
+from vsum_core.storage import open_dest
 
 
 def share_cores(workers: int | None, videos: int) -> tuple[int, int]:
@@ -35,8 +35,8 @@ def check_scheduler(scheduler: str | None, request: Request) -> None:
 
     api_url = get_current_settings().api.url
     why = f"the scheduler {scheduler} is on another machine, whose workers"
-    if not is_s3(request.out):
-        raise UsageError(f"{why} cannot write to a local DEST; give --out an s3:// prefix")
+    if not open_dest(request.out, request.dest_options).is_shared:
+        raise UsageError(f"{why} cannot write to a local DEST; give --out a bucket's URL")
     if api_url is None or is_loopback(api_url):
         raise UsageError(
             f"{why} cannot reach a temporary or loopback Prefect server; set PREFECT_API_URL to one that they can"

@@ -9,14 +9,15 @@ from functools import partial
 
 from prefect.futures import PrefectFuture
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
+from prefect.utilities.annotations import quote
 
-from vsum.tasks.crew import Crew
-from vsum.tasks.video import Order, VideoFailed, summarize_video
+from vsum.tasks.video import VideoFailed, summarize_video
 from vsum_core.archive.run import Run
-from vsum_core.errors import UsageError, printable, reason_for
-from vsum_core.job import Job
-from vsum_core.outcome import Outcome
-from vsum_core.pipeline import Work
+from vsum_core.engine.job import Job
+from vsum_core.engine.outcome import Outcome
+from vsum_core.engine.pipeline import Result
+from vsum_core.engine.workers import WorkerPool
+from vsum_core.errors import UsageError, printable
 
 
 @dataclass(frozen=True)
@@ -24,37 +25,40 @@ class Runner:
     tasks: TaskRunner
     window: Callable[[], int]  # how many videos to keep in flight
     threads: int  # for each video
+    pool: WorkerPool | None = None
 
     def map_videos(self, run: Run) -> None:
         ended: queue.SimpleQueue[tuple[Job, PrefectFuture]] = queue.SimpleQueue()
         jobs, in_flight = run.jobs(self.threads), 0
         while True:
             while in_flight < self.window() and (job := next(jobs, None)):
-                future = self.tasks.submit(summarize_video, {"name": printable(job.source.name), "order": Order(job)})
+                # Unless it is quoted, Prefect walks through every dataclass that it is given.
+                parameters = {"name": printable(job.source.name), "job": quote(job), "pool": self.pool}
+                future = self.tasks.submit(summarize_video, parameters)
                 future.add_done_callback(partial(lambda job, done: ended.put((job, done)), job))
                 in_flight += 1
             if not in_flight:
                 return
             job, done = ended.get()
             in_flight -= 1
-            run.record(job.source, _outcome(done))
+            run.record(job, _outcome(job, done))
 
 
-def _outcome(future: PrefectFuture) -> Outcome:
+def _outcome(job: Job, future: PrefectFuture) -> Outcome:
     try:
         return future.result()
     except VideoFailed as failure:
         return failure.outcome
     except Exception as error:  # the task itself was lost, as with its Dask worker
-        return Outcome(Work(), "internal", "decode", reason_for(error))
+        return Outcome.of(error, job.stages[0], Result())
 
 
 @contextmanager
-def local_runner(crew: Crew, workers: int, threads: int) -> Iterator[Runner]:
-    # The crew goes first, on Ctrl-C too: the threads cannot end while their workers live.
+def local_runner(pool: WorkerPool | None, workers: int, threads: int) -> Iterator[Runner]:
+    # The pool goes first, on Ctrl-C too: the threads cannot end while their workers live.
     tasks: TaskRunner = ThreadPoolTaskRunner(max_workers=workers)
-    with tasks, crew.on_duty():
-        yield Runner(tasks, lambda: workers, threads)
+    with tasks, pool or WorkerPool() as pool:
+        yield Runner(tasks, lambda: workers, threads, pool)
 
 
 @contextmanager

@@ -14,9 +14,10 @@ from pydantic import ValidationError
 from vsum.flows.archive import parameters, summarize_archive
 from vsum.flows.launch import check_server
 from vsum.flows.placement import check_scheduler
-from vsum_core.archive.plan import Request, make_plan
+from vsum_core.archive.plan import make_plan
+from vsum_core.archive.request import Request
 from vsum_core.errors import UsageError, without_secrets
-from vsum_core.storage import normalize
+from vsum_core.storage.locations import normalize, split_query
 
 _HOW_TO_START = (
     "start one with `prefect server start`, then set PREFECT_API_URL=http://127.0.0.1:4200/api and run this again"
@@ -44,7 +45,10 @@ def serve_forever(
         check_server()
     except UsageError as error:
         raise UsageError(f"{error}; if there is none, {_HOW_TO_START}") from None
-    request = replace(request, sources=tuple(map(normalize, request.sources)), out=normalize(request.out))
+    sources, listed = tuple(map(normalize, request.sources)), request.from_list and normalize(request.from_list)
+    if any(split_query(each)[1] for each in (*sources, listed or "")):
+        raise UsageError("Prefect would store what follows the ? of a URL, which may be secret; put the URL in a list")
+    request = replace(request, sources=sources, out=normalize(request.out), from_list=listed)
     check_scheduler(scheduler, request)
     make_plan(request)
 

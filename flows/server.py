@@ -1,9 +1,6 @@
-"""A temporary Prefect server, for a run that has none configured.
+"""A temporary Prefect server, for a run that has none configured."""
 
-Prefect's own is a second process that migrates a shared database: it takes eight seconds or more to start, and it
-outlives a killed run. This is the same server application on a thread, with a database in memory.
-"""
-
+import asyncio
 import os
 import secrets
 import socket
@@ -13,28 +10,60 @@ from contextlib import contextmanager
 from contextvars import copy_context
 from typing import Any
 
-import anyio
-import uvicorn
+import prefect
 from prefect import settings
-from prefect.events.clients import NullEventsClient
-from prefect.events.worker import EventsWorker
-from sqlalchemy.schema import CreateIndex, CreateTable
+
+# The quick server leans on Prefect's internals, so it is used only with the releases that the tests have run on.
+QUICK_ON = ("3.10.0",)
 
 
 @contextmanager
 def temporary_server() -> Iterator[None]:
-    listener, password = socket.create_server(("127.0.0.1", 0)), f"vsum:{secrets.token_hex()}"
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    """On loopback, behind a password. What is set for a server of the user's own does not apply to it."""
     os.environ["no_proxy"] = "127.0.0.1," + os.environ.get("no_proxy", os.environ.get("NO_PROXY", ""))
+    password = f"vsum:{secrets.token_hex()}"
     values: dict[Any, Any] = {
-        settings.PREFECT_API_URL: f"http://127.0.0.1:{listener.getsockname()[1]}/api",
         settings.PREFECT_API_AUTH_STRING: password,
         settings.PREFECT_SERVER_API_AUTH_STRING: password,
+        settings.PREFECT_SERVER_API_BASE_PATH: "/api",
+        settings.PREFECT_LOGGING_TO_API_ENABLED: False,
+    }
+    with settings.temporary_settings(values), _quick() if prefect.__version__ in QUICK_ON else _prefects_own():
+        yield
+
+
+@contextmanager
+def _prefects_own() -> Iterator[None]:
+    """A second process, which takes eight seconds or more to start, and keeps its history in Prefect's home."""
+    values: dict[Any, Any] = {
+        settings.PREFECT_SERVER_EPHEMERAL_ENABLED: True,
+        settings.PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS: 120,
+        settings.PREFECT_SERVER_LOGGING_LEVEL: "CRITICAL",
+    }
+    with (
+        settings.temporary_settings(values),
+        prefect.get_client(sync_client=True) as client,
+        settings.temporary_settings({settings.PREFECT_API_URL: str(client.api_url)}),  # for Dask's workers
+    ):
+        yield
+
+
+@contextmanager
+def _quick() -> Iterator[None]:
+    """The same application on a thread, with a database in memory."""
+    import uvicorn
+    from prefect.events.clients import NullEventsClient
+    from prefect.events.worker import EventsWorker
+    from sqlalchemy.schema import CreateIndex, CreateTable
+
+    listener = socket.create_server(("127.0.0.1", 0))
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    values: dict[Any, Any] = {
+        settings.PREFECT_API_URL: f"http://127.0.0.1:{listener.getsockname()[1]}/api",
         settings.PREFECT_API_DATABASE_CONNECTION_URL: "sqlite+aiosqlite:///:memory:",
         settings.PREFECT_API_DATABASE_MIGRATE_ON_START: False,
         settings.PREFECT_API_BLOCKS_REGISTER_ON_START: False,
         settings.PREFECT_UI_ENABLED: False,
-        settings.PREFECT_LOGGING_TO_API_ENABLED: False,
     }
     with settings.temporary_settings(values):
         from prefect.server.api.server import create_app
@@ -54,6 +83,6 @@ def temporary_server() -> Iterator[None]:
                 await server.serve([listener])
 
         # Requests wait in the socket's queue until the server is ready.
-        threading.Thread(target=copy_context().run, args=(anyio.run, serve), daemon=True).start()
+        threading.Thread(target=copy_context().run, args=(asyncio.run, serve()), daemon=True).start()
         EventsWorker.set_client_override(NullEventsClient)  # this server would only throw them away
         yield

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Rewrites constraints.txt with the newest versions that pyproject.toml allows. Needs uv.
+# Rewrites constraints.txt with the newest versions that pyproject.toml allows.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate --no-header --upgrade \
+./dev uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate --no-header --upgrade \
   pyproject.toml --output-file constraints.txt

@@ -1,21 +1,16 @@
 """Train ScSPM's dictionary on the public-domain and CC0 pictures that scikit-image ships.
 
-    ./dev python scripts/train_dictionary.py
-
-A new dictionary changes the describe stage's output, so raise that stage's version with it.
+./dev python scripts/train_dictionary.py
 """
-
-from pathlib import Path
 
 import cv2
 import numpy as np
 from skimage import data
 from sklearn.decomposition import MiniBatchDictionaryLearning
 
-from vsum_core.features.scspm import dense_sift
+from vsum_core.features.scspm import DICTIONARY, dense_sift
 
 PICTURES = "astronaut brick camera chelsea coffee coins grass gravel hubble_deep_field rocket text"
-TARGET = Path(__file__).parent.parent / "vsum_core" / "features" / "dictionary.npy"
 
 
 def descriptors() -> np.ndarray:
@@ -37,4 +32,4 @@ if __name__ == "__main__":
         1024, alpha=0.15, batch_size=512, max_iter=1, dict_init=sample[:1024], random_state=0
     )
     atoms = model.fit(sample[1024:]).components_
-    np.save(TARGET, (atoms / np.linalg.norm(atoms, axis=1, keepdims=True)).astype(np.float16))
+    np.save(DICTIONARY, (atoms / np.linalg.norm(atoms, axis=1, keepdims=True)).astype(np.float16))

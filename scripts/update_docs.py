@@ -10,29 +10,24 @@ import click
 
 from vsum import Summary
 from vsum.cli.commands import vsum
-from vsum_core.config import parameters
-from vsum_core.methods import METHODS, recipe_for
-from vsum_core.settings import OPERATIONAL, Settings
+from vsum_core.engine.recipe import recipe_for
+from vsum_core.engine.registry import registry
 
 DOCS = Path(__file__).parent.parent / "docs"
 NOTICE = "<!-- Written by scripts/update_docs.py. -->"
 
 
 def parameter_page() -> str:
-    used = {method: recipe_for(Settings(method=method)).used for method in METHODS}
+    declared = registry().parameters
+    used = {method: recipe_for({"method": method}).used for method in registry().methods}
     lines = [NOTICE, "# Parameters", "", "[Settings and tuning](tuning.md) says how to set them.", ""]
     lines += ["| Name | Default | Takes | Used by | Effect |", "|---|---|---|---|---|"]
-    for name, field, allowed in parameters():
-        users = [method for method in METHODS if name in used[method]]
-        users_text = (
-            "all, and in no cache key"
-            if name in OPERATIONAL
-            else "all"
-            if len(users) == len(METHODS)
-            else ", ".join(users)
-        )
-        default = json.dumps("auto" if field.default is None else field.default)
-        lines.append(f"| `{name}` | `{default}` | {allowed} | {users_text} | {field.description} |")
+    for name, default in declared.defaults.items():
+        users = [method for method in used if name in used[method]]
+        users_text = ", ".join(users) if 0 < len(users) < len(used) else "all"
+        users_text += "" if declared.owners[name].is_keyed else ", and in no cache key"
+        shown, effect = json.dumps("auto" if default is None else default), declared.field(name).description
+        lines.append(f"| `{name}` | `{shown}` | {declared.allowed(name)} | {users_text} | {effect} |")
     return "\n".join(lines) + "\n"
 
 

@@ -1,29 +1,19 @@
 """One task a video, which calls one task a stage."""
 
-from concurrent.futures import Future, wait
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 
-from prefect import State, Task, task
-from prefect.cache_policies import NO_CACHE
+from prefect import State, Task, get_run_logger, task
 from prefect.states import Completed
 
-from vsum.tasks.crew import CREW
-from vsum_core.errors import PassingStorageError, VsumError
-from vsum_core.graph import STAGES, Stage
-from vsum_core.job import Job
-from vsum_core.outcome import RETRY_DELAYS_S, Outcome, attempt
-from vsum_core.pipeline import Work
-from vsum_core.workers import Worker
-
-# The store is the cache. Prefect's would stay a hit after a file is deleted, and would pickle results.
-_UNCACHED: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False}
-
-
-class Order:
-    """A job as a task's parameter: a plain object, since Prefect walks through every dataclass that it is given."""
-
-    def __init__(self, job: Job, worker: Worker | None = None, early: Future[Work] | None = None) -> None:
-        self.job, self.worker, self.early = job, worker, early
+from vsum.tasks.pool import resident_pool
+from vsum.tasks.retries import RETRIED, UNCACHED
+from vsum_core.engine.job import Job
+from vsum_core.engine.outcome import Outcome, attempt
+from vsum_core.engine.pipeline import Result
+from vsum_core.engine.workers import WorkerPool
+from vsum_core.errors import VsumError
+from vsum_core.steps.step import STAGES, Stage
 
 
 class VideoFailed(VsumError):
@@ -35,45 +25,31 @@ class VideoFailed(VsumError):
         return f"{self.outcome.stage}: {self.outcome.reason}"
 
 
-def _may_pass(task: Task, run: Any, state: State) -> bool:
-    return isinstance(state.result(raise_on_failure=False), PassingStorageError)
-
-
 def _stage_task(stage: Stage) -> Task:
-    @task(
-        name=stage,
-        task_run_name=stage,
-        retries=len(RETRY_DELAYS_S),
-        retry_delay_seconds=list(RETRY_DELAYS_S),
-        retry_condition_fn=_may_pass,
-        **_UNCACHED,
-    )
-    def run_stage(order: Order) -> Work | State:
-        assert order.worker
-        early, order.early = order.early, None
-        work = early.result() if early else order.worker.run(order.job, stage)
-        return work if work.seconds else Completed(name="Cached", data=work)
+    @task(name=stage, task_run_name=stage, **RETRIED)
+    def run_stage(work: Callable[[], Result]) -> Result | State:
+        result = work()
+        return result if result.seconds else Completed(name="Cached", data=result)
 
     run_stage.task_key = f"vsum-{stage}"
     return run_stage
 
 
-STAGE_TASKS = {stage: _stage_task(stage) for stage in STAGES}
+_STAGE_TASKS = {stage: _stage_task(stage) for stage in STAGES}
 
 
-@task(name="video", task_run_name="{name}", **_UNCACHED)
-def summarize_video(name: str, order: Order) -> Outcome:
-    return _run_stages(order)
+@task(name="video", task_run_name="{name}", **UNCACHED)
+def summarize_video(name: str, job: Job, pool: WorkerPool | None) -> Outcome:
+    """A pool cannot travel, so on a cluster there is none, and the worker's own serves."""
+    return _run_stages(job, pool)
 
 
-def _run_stages(order: Order) -> Outcome:
+def _run_stages(job: Job, pool: WorkerPool | None) -> Outcome:
     """Apart from its task, because Dask pickles a task's function together with every global that it names."""
-    crew = CREW.get()
-    if early := crew.claim(order.job):
-        wait([early])
-    with crew.lease() as worker:
-        staged = Order(order.job, worker, early)
-        outcome = attempt(order.job, lambda stage: STAGE_TASKS[stage](staged, return_state=True).result())
+    with (pool or resident_pool()).lease(job) as run:
+        outcome = attempt(job, lambda stage: _STAGE_TASKS[stage](partial(run, stage), return_state=True).result())
+    if outcome.traceback:
+        get_run_logger().error("%s", outcome.traceback)
     if outcome.name == "failed":
         raise VideoFailed(outcome)
     return outcome

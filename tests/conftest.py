@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 import uuid
 from pathlib import Path
 
@@ -7,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 from support import servers
+from support.runs import ROOT
 from support.videos import write_video
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -15,14 +18,16 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_environment(tmp_path_factory):
-    """No test sees the user's Prefect or AWS settings, or asks a metadata service for any."""
+    """No test sees the user's Prefect or cloud settings, or asks a metadata service for any."""
     home = tmp_path_factory.mktemp("home")
-    for name in [name for name in os.environ if name.startswith(("PREFECT_", "AWS_"))]:
+    for name in [name for name in os.environ if name.startswith(("PREFECT_", "AWS_", "AZURE_", "FSSPEC_", "GOOGLE_"))]:
         del os.environ[name]
     os.environ.update(
         PREFECT_HOME=str(home / "prefect"),
         PREFECT_SERVER_ANALYTICS_ENABLED="false",
         DO_NOT_TRACK="1",
+        NO_GCE_CHECK="true",
+        GCSFS_EXPERIMENTAL_ZB_HNS_SUPPORT="false",  # it asks Google about a bucket over gRPC, whatever the endpoint
         AWS_EC2_METADATA_DISABLED="true",
         AWS_CONFIG_FILE=str(home / "none"),
         AWS_SHARED_CREDENTIALS_FILE=str(home / "none"),
@@ -70,3 +75,29 @@ def data():
     if not (folder := os.environ.get("VSUM_TEST_DATA")):
         pytest.skip("VSUM_TEST_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def _example_site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("example")
+    package = shutil.copytree(ROOT / "examples/plugin", folder / "package")
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "--quiet", "--target", folder / "site", package], check=True
+    )
+    return folder / "site"
+
+
+@pytest.fixture
+def example_plugin(_example_site, monkeypatch):
+    """examples/plugin, installed for the processes that are started after this."""
+    monkeypatch.setenv("PYTHONPATH", str(_example_site))
+
+
+@pytest.fixture
+def odd(tmp_path, monkeypatch):
+    """support/odd.py as an installed package."""
+    (info := tmp_path / "site/odd-1.dist-info").mkdir(parents=True)
+    (info / "METADATA").write_text("Name: odd\nVersion: 1\n")
+    shutil.copy(ROOT / "tests/support/odd.ini", info / "entry_points.txt")
+    monkeypatch.setenv("PYTHONPATH", str(info.parent))
+    return Path(shutil.copy(ROOT / "tests/support/odd.py", info.parent))

@@ -4,17 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from vsum.api import summarize
+    from vsum.api import features, summarize
     from vsum_core.errors import VsumError
-    from vsum_core.summary import Keyframe, Summary
+    from vsum_core.render.summary import Keyframe, Summary
 
-__all__ = ["Keyframe", "Summary", "VsumError", "summarize"]
+__all__ = ["Keyframe", "Summary", "VsumError", "features", "summarize"]
 
-_HOMES = {"summarize": "vsum.api", "VsumError": "vsum_core.errors"}
+_HOMES = {"features": "vsum.api", "summarize": "vsum.api", "VsumError": "vsum_core.errors"}
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that the command line can set the libraries up before they load."""
     if name not in __all__:
         raise AttributeError(f"module 'vsum' has no attribute {name!r}")
-    return getattr(import_module(_HOMES.get(name, "vsum_core.summary")), name)
+    return getattr(import_module(_HOMES.get(name, "vsum_core.render.summary")), name)

@@ -1,12 +1,17 @@
-"""Cores, threads and signs of life."""
+"""Cores and threads."""
 
 import math
 import os
+import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -15,18 +20,15 @@ R = TypeVar("R")
 SINGLE_THREADED = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
 
 
-class Pulse:
-    """Counts steps of reading and decoding, so that a hang can be told from slow work."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self.waiting: set[int] = set()  # threads in a request that has a time limit of its own
-
-    def beat(self) -> None:
-        self.count += 1
+def single_threaded() -> AbstractContextManager:
+    """One thread for BLAS and OpenMP: more would fight the other workers, and would round sums differently."""
+    return _thread_pools(len(sys.modules)).limit(limits=1)
 
 
-PULSE = Pulse()
+@lru_cache(1)
+def _thread_pools(imported: int) -> ThreadpoolController:
+    """Finding the pools takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()
 
 
 def usable_cores() -> int:
@@ -47,7 +49,7 @@ def ahead(items: Iterable[T], count: int) -> Iterator[T]:
     yield from waiting
 
 
-def thread_map(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+def thread_map(function: Callable[[T], R], items: Iterable[T], threads: int) -> Generator[R, None, None]:
     """`map` on threads, which reads `items` only a little ahead."""
     if threads == 1:
         yield from map(function, items)

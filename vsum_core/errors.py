@@ -2,8 +2,18 @@
 
 import os
 import re
+import traceback
 
-_SECRET_VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "PREFECT_API_KEY")
+_SECRET_VARIABLES = (
+    "AWS_ACCESS_KEY_ID",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "AZURE_STORAGE_ACCOUNT_KEY",
+    "AZURE_STORAGE_CLIENT_SECRET",
+    "AZURE_STORAGE_CONNECTION_STRING",
+    "AZURE_STORAGE_SAS_TOKEN",
+    "PREFECT_API_KEY",
+)
 
 
 class VsumError(Exception):
@@ -38,6 +48,22 @@ class Crashed(VsumError):
     """The process that worked on a video died, or was killed for making no progress."""
 
 
+class StepFailed(VsumError):
+    """A step raised what it should not have. The traceback is text, so that it can leave its process."""
+
+    def __init__(self, message: str, traceback: str) -> None:
+        super().__init__(message, traceback)
+        self.message, self.traceback = message, traceback
+
+    def __str__(self) -> str:
+        return self.message
+
+    @classmethod
+    def of(cls, error: Exception, where: str) -> "StepFailed":
+        lines = "".join(traceback.format_exception(error))
+        return cls(f"{where}: {reason_for(error)}", without_secrets(printable(lines)))
+
+
 def printable(text: str) -> str:
     """Spell out the bytes of a file name that are not UTF-8."""
     return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
@@ -46,6 +72,7 @@ def printable(text: str) -> str:
 def without_secrets(text: str) -> str:
     """Blank the credentials that a library or a server may have echoed."""
     text = re.sub(r"(?<=://)[^/\s@]+@", "***@", text)
+    text = re.sub(r"(https?://[^\s?]+\?)[^\s'\"]+", r"\1***", text, flags=re.IGNORECASE)  # a query may be a signature
     for name in _SECRET_VARIABLES:
         if len(secret := os.environ.get(name, "")) >= 8:
             text = text.replace(secret, "***")

@@ -83,7 +83,10 @@ def test_a_dry_run_says_what_and_why_and_writes_nothing(archive, out):
         (["--time-budget", "soon"], "such as 90s"),
         (["--include", "*.avi"], "leave no videos"),
         (["nowhere"], "does not exist"),
-        (["https://example.invalid/a.mp4"], "not supported"),
+        (["nonesuch://bucket/a.mp4"], "not supported"),
+        (["--method", "best"], "method cannot be 'best'"),
+        (["--source-option", "secret=hunter2"], "Credentials come from the environment"),
+        (["--from-list", "none.txt"], "none.txt does not exist"),
         (["--scheduler", "tcp://dask.invalid:8786"], "cannot write to a local DEST"),
     ],
 )

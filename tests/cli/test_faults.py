@@ -17,8 +17,8 @@ import vsum
 from support.runs import VSUM, cli, counts, keyframes, outputs, report_of, run, start
 from support.servers import wait_for
 from support.videos import repeat
-from vsum_core import decode
-from vsum_core.concurrency import PULSE
+from vsum_core.stages import decode
+from vsum_core.storage.meter import Meter
 
 
 @pytest.fixture(autouse=True)
@@ -101,7 +101,7 @@ def test_ctrl_c_stops_at_once_and_leaves_nothing_behind(archive, slow, out, tmp_
 @pytest.mark.parametrize("reads", [2, 6, 12])
 def test_ctrl_c_while_ffmpeg_reads_is_not_taken_for_the_end_of_the_video(archive, out, monkeypatch, reads):
     video, beats = repeat(archive / "a.mp4", archive / "long.mkv", 20), itertools.count()
-    monkeypatch.setattr(PULSE, "beat", lambda: next(beats) == reads and signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(Meter, "beat", lambda self: next(beats) == reads and signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
         vsum.summarize(video, out)
     assert not list(out.glob("cache/*/*.parquet"))

@@ -37,7 +37,7 @@ def test_a_cluster_that_loses_a_worker_gives_what_a_local_run_does(cluster, arch
         for nanny in nannies:
             for process in psutil.Process(nanny.pid).children(recursive=True):
                 with suppress(psutil.Error):
-                    if "vsum_core.workers" in process.cmdline():
+                    if "vsum_core.engine.workers" in process.cmdline():
                         return process.parent()
         return None
 
@@ -64,3 +64,13 @@ def test_a_scheduler_elsewhere_is_refused_the_temporary_server_and_a_dead_one_is
     assert "cannot reach a temporary or loopback Prefect server" in refused.stderr
     dead = cli("run", archive, "--out", out, "--scheduler", f"tcp://127.0.0.1:{free_port()}", status=2)
     assert "cannot reach the Dask scheduler" in dead.stderr
+
+
+def test_a_plug_in_runs_on_the_workers(example_plugin, cluster, archive, out):
+    cli("run", archive, "--out", out, "--scheduler", cluster[0], "--method", "example", "--set", "example.every_s=7")
+    assert [len(frames) for frames in keyframes(out).values()] == [3, 2, 4]
+
+
+def test_workers_that_lack_a_plug_in_say_so(cluster, example_plugin, archive, out):
+    done = cli("run", archive / "a.mp4", "--out", out, "--scheduler", cluster[0], "--method", "example", status=1)
+    assert "every worker needs the same vsum, plug-ins and model files" in done.stderr

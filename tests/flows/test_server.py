@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 import yaml
 
 from support.runs import ROOT, cli, keyframes, upload
-from support.servers import S3_SECRET, background, free_port, wait_for
+from support.servers import S3_SECRET, background, free_port, wait_for, web_server
 
 
 def flow_runs(api, out):
@@ -46,13 +46,23 @@ def test_the_server_shows_cached_stages_failures_and_the_report_but_no_credentia
     first, second = flow_runs(api, dest)
     assert (first["state_type"], second["state_type"]) == ("FAILED", "COMPLETED")
     assert "| &#91;x&#93;(y) &#60;b&#62;&#124;.mp4 | decode | the file is empty |" in report_artifact(api, first)
-    assert task_states(api, first, 32)["decode", "Failed"] == 1
+    assert task_states(api, first, 34)["decode", "Failed"] == 1
     cached = [(stage, "Cached") for stage in ("decode", "features", "skim", "describe", "segment", "cluster")]
-    assert task_states(api, second, 10) == Counter(
-        cached + [(name, "Completed") for name in ("a.mp4", "select", "export", "render")]
+    assert task_states(api, second, 12) == Counter(
+        cached + [(name, "Completed") for name in ("plan", "catalog", "a.mp4", "select", "export", "render")]
     )
     assert "prefect" not in quiet.stderr.lower()
     assert not any(S3_SECRET.encode() in file.read_bytes() for file in prefect_home.glob("prefect.db*"))
+
+
+def test_a_signature_is_no_parameter_and_a_traceback_is_in_the_log(api, odd, archive, out, prefect_home):
+    with web_server(archive, query="sig=hunter2") as server:
+        cli("run", f"{server.url}/a.mp4?sig=hunter2", "--out", out, "--method", "buggy", status=1)
+    (flow_run,) = flow_runs(api, out)
+    assert flow_run["parameters"]["sources"] == [f"{server.url}/a.mp4?***"]
+    logs = api("logs/filter", logs={"flow_run_id": {"any_": [flow_run["id"]]}})
+    assert any("in read_weights" in each["message"] for each in logs)
+    assert not any(b"hunter2" in file.read_bytes() for file in prefect_home.glob("prefect.db*"))
 
 
 def test_a_server_that_cannot_be_reached_or_is_missing_is_named(archive, out):
@@ -89,6 +99,7 @@ def test_a_schedule_fires_and_the_next_run_does_only_the_new_video(api, archive,
             )
         form = deployments["rerun"]["parameter_openapi_schema"]["definitions"]
         assert form["Segment"]["properties"]["penalty"]["anyOf"][0] == {"type": "number", "minimum": 0}
+        assert "caller" not in deployments["rerun"]["parameter_openapi_schema"]["properties"]
 
         def next_night():
             """A schedule that comes due a moment from now."""
@@ -100,14 +111,16 @@ def test_a_schedule_fires_and_the_next_run_does_only_the_new_video(api, archive,
             return flow_run
 
         next_night()
-        prefect("deployment", "run", "vsum/rerun", "--param", 'settings={"keyframes": 1}')
+        prefect(
+            "deployment", "run", "vsum/rerun", "--param", 'settings={"keyframes": 1}', "--param", 'include=["*.mp4"]'
+        )
         assert wait_for(lambda: ended(api, out)[1:])[0]["state_type"] == "COMPLETED"
         shutil.copy(archive / "a.mp4", archive / "new.mp4")
         second = next_night()
-    assert ("new.mp4", "Completed") in (states := task_states(api, second, 10))
-    assert states.total() == 10
+    assert ("new.mp4", "Completed") in (states := task_states(api, second, 12))
+    assert states.total() == 12
     assert "| summarized | 1 |\n| up_to_date | 3 |" in report_artifact(api, second)
-    assert [len(frames) for frames in keyframes(out).values()] == [1] * 4
+    assert [len(frames) for frames in keyframes(out).values()] == [1, 2, 1, 1]
 
 
 def test_serve_schedules_the_flow_and_carries_out_its_runs(api, archive, out, tmp_path):

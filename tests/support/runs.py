@@ -7,8 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from vsum_core.archive.plan import Request
-from vsum_core.archive.run import Run
+from vsum_core.archive.plan import make_plan
+from vsum_core.archive.request import Request
+from vsum_core.archive.run import run_here
+from vsum_core.settings.config import Config, Scope
 from vsum_core.storage import open_store
 
 ROOT = Path(__file__).parents[2]
@@ -16,7 +18,7 @@ VSUM = [str(Path(sys.executable).parent / "vsum")]
 
 
 def cli(*arguments, status=0, env=None, **options):
-    """The real command. It never shows a traceback."""
+    """The real command. It shows no traceback unasked."""
     done = subprocess.run(
         [*VSUM, *map(str, arguments)],
         capture_output=True,
@@ -26,7 +28,7 @@ def cli(*arguments, status=0, env=None, **options):
         **options,
     )
     assert done.returncode == status, done.stderr
-    assert "Traceback" not in done.stderr
+    assert "Traceback" not in done.stderr or "--verbose" in arguments
     return done
 
 
@@ -41,12 +43,15 @@ def start(*arguments, env=None):
     )
 
 
-def run(sources, out, choices=None, **options):
+def plan(sources, out, settings=None, include=(), exclude=(), **options):
+    sources = tuple(map(str, sources if isinstance(sources, list) else [sources]))
+    config, scope = Config.from_tables(settings or {}), Scope(include, exclude)
+    return make_plan(Request(sources, str(out), config, scope=scope, **options))
+
+
+def run(*arguments, **options):
     """A whole run in this process, which spares a test Prefect's start."""
-    sources = sources if isinstance(sources, list) else [sources]
-    with Run(Request(tuple(map(str, sources)), str(out), choices or {}, **options)) as planned:
-        planned.work_here()
-    return planned.report
+    return run_here(plan(*arguments, **options))
 
 
 def counts(report):
@@ -73,7 +78,7 @@ def keyframes(out):
             found[folder.removeprefix("videos/")] = frames = json.loads(store.read(entry.name))["keyframes"]
             for frame in frames:
                 assert hashlib.sha256(store.read(f"{folder}/{frame['image']}")).hexdigest()[:10] in frame["image"]
-    return found
+    return dict(sorted(found.items()))
 
 
 def upload(folder, prefix):

@@ -1,9 +1,11 @@
 """Real servers on loopback."""
 
 import asyncio
+import base64
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import socket
@@ -12,6 +14,8 @@ import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -58,9 +62,9 @@ def background(*command, log=None, **options):
 
 
 @contextmanager
-def s3_server(folder, url):
+def s3_server(folder, url, is_real=True):
     """SeaweedFS if it is on the PATH, and otherwise moto, which takes any credentials."""
-    port, is_real = urlsplit(url).port, bool(shutil.which("weed"))
+    port, is_real = urlsplit(url).port, is_real and bool(shutil.which("weed"))
     if is_real:
         keys = [{"accessKey": S3_KEY, "secretKey": S3_SECRET}]
         (folder / "s3.json").write_text(
@@ -91,6 +95,74 @@ def s3_server(folder, url):
 
 
 @contextmanager
+def _listening(folder, *command, **options):
+    """`{port}` in the command is a free port, which is yielded once it answers."""
+
+    def answers():
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return True
+
+    port = free_port()
+    with background(*(word.format(port=port) for word in command), log=folder / "log", cwd=folder, **options):
+        wait_for(answers)
+        yield port
+
+
+@contextmanager
+def gs_server(folder):
+    """Like the next two, it yields a new URL, and the environment in which that is reached."""
+    name = f"b{free_port()}"
+    command = "gcp-storage-emulator", "start", "--host=127.0.0.1", "--port={port}", "--in-memory"
+    with _listening(folder, *command, f"--default-bucket={name}") as port:
+        options = json.dumps({"token": "anon", "endpoint_url": f"http://127.0.0.1:{port}"})
+        yield f"gs://{name}", {"FSSPEC_GS": options, "STORAGE_EMULATOR_HOST": f"http://127.0.0.1:{port}"}
+
+
+@contextmanager
+def az_server(folder):
+    from azure.storage.blob import BlobServiceClient
+
+    name, key = f"c{free_port()}", base64.b64encode(S3_SECRET.encode()).decode()
+    command = "azurite-blob", "--blobHost=127.0.0.1", "--blobPort={port}", "--disableTelemetry", "--skipApiVersionCheck"
+    with _listening(
+        folder, *command, "--inMemoryPersistence", env=os.environ | {"AZURITE_ACCOUNTS": f"vsum:{key}"}
+    ) as port:
+        text = f"AccountName=vsum;AccountKey={key};BlobEndpoint=http://127.0.0.1:{port}/vsum"
+        BlobServiceClient.from_connection_string(text).create_container(name)
+        yield f"az://{name}", {"AZURE_STORAGE_CONNECTION_STRING": text}
+
+
+@contextmanager
+def ftp_server(folder):
+    with _listening(folder, "python", "-m", "pyftpdlib", "--interface=127.0.0.1", "--port={port}", "--write") as port:
+        yield f"ftp://127.0.0.1:{port}/top", {}
+
+
+@contextmanager
+def web_server(folder, sends_ranges=True, query=""):
+    """It refuses a request that lacks the query."""
+
+    class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            if urlsplit(self.path).query != query:
+                return self.send_error(403)
+            if not (sends_ranges and (asked := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", "")))):
+                with suppress(ConnectionError):
+                    super().do_GET()
+                return None
+            content = Path(self.translate_path(self.path)).read_bytes()[int(asked[1]) : int(asked[2]) + 1]
+            self.send_response(206)
+            self.send_header("Content-Length", len(content))
+            self.end_headers()
+            return self.wfile.write(content)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}")
+        server.shutdown()
+
+
+@contextmanager
 def prefect_server(folder):
     """Yields the API's URL."""
     port = free_port()
@@ -112,7 +184,7 @@ class Proxy:
     """Stands before an HTTP server. `fault` is asked about each request, and may return "reset" or a status."""
 
     def __init__(self, target, fault=lambda request: None, delay_s=0):
-        self.fault, self.requests = fault, []
+        self.fault, self.requests, self.heads = fault, [], []
         self._target, self._delay_s, self._port = urlsplit(target).port, delay_s, free_port()
         self.url = f"http://127.0.0.1:{self._port}"
         self._loop, self._writers = asyncio.new_event_loop(), set()
@@ -150,6 +222,7 @@ class Proxy:
             while chunk := await reader.read(1 << 20):
                 if chunk.startswith((b"GET /", b"PUT /", b"HEAD /", b"POST /", b"DELETE /")):
                     self.requests.append(request := chunk.split(b"\r\n")[0].decode())
+                    self.heads.append(chunk.partition(b"\r\n\r\n")[0].decode())
                     await asyncio.sleep(self._delay_s)
                     if (fault := self.fault(request)) == "reset":
                         writer.transport.abort()

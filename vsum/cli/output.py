@@ -5,13 +5,20 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from vsum_core.archive.report import Report
-from vsum_core.archive.run import Run
+from rich import progress as bars
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from vsum_core.archive.report import Remark, Report
+from vsum_core.archive.run import Listener
+from vsum_core.engine.outcome import Outcome
 from vsum_core.errors import printable
-from vsum_core.job import Source
-from vsum_core.outcome import Outcome
+from vsum_core.steps.source import Source
+from vsum_core.steps.step import STAGES
 
 _MOST_LISTED = 20
+_UNWRAPPED = 10_000  # columns
 
 
 def safe(text: str) -> str:
@@ -29,60 +36,59 @@ def tell(text: str) -> None:
 
 def table(rows: Iterable[Iterable[object]]) -> None:
     """The first column is set left, and the others right."""
-    cells = [[safe(str(cell)) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for first, *rest in cells:
-        say("  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip())
-
-
-def size(count: float) -> str:
-    power = min(max(len(str(int(count))) - 1, 0) // 3, 4)
-    return f"{count / 1000**power:.{1 if power else 0}f} {('B', 'kB', 'MB', 'GB', 'TB')[power]}"
+    cells = [[Text(safe(str(cell))) for cell in row] for row in rows]
+    grid = Table.grid(Column(), *(Column(justify="right") for _ in cells[0][1:]), padding=(0, 2))
+    for row in cells:
+        grid.add_row(*row)
+    Console(width=_UNWRAPPED).print(grid)
 
 
 def _describe(source: Source, outcome: Outcome) -> str:
-    if (summary := outcome.work.summary) is None:
+    if (summary := outcome.result.summary) is None:
         return f"{source.name}: {outcome.name}: {outcome.reason}"
     damage = "" if summary.complete else f" (incomplete: {summary.incomplete_reason})"
     return f"{source.name}: {len(summary.keyframes)} keyframe{'s' * (len(summary.keyframes) != 1)}{damage}"
 
 
 @contextmanager
-def progress(run: Run) -> Iterator[None]:
+def progress(total: int) -> Iterator[Listener]:
     """A bar on a terminal, with the problems above it; elsewhere a line a video."""
-    total = len(run.plan.todo)
-    if not total or not sys.stderr.isatty():
-        run.listener = lambda *ended: tell(f"[{total - run.report.left}/{total}] {_describe(*ended)}")
-        yield
-        return
-    from rich import console, progress  # slow to import
-
-    columns = progress.SpinnerColumn(), progress.TextColumn("Summarizing"), progress.BarColumn()
-    counters = (
-        progress.MofNCompleteColumn(),
-        progress.TimeElapsedColumn(),
-        progress.TextColumn("{task.description}", markup=False),
-    )
-    with progress.Progress(*columns, *counters, console=console.Console(stderr=True), transient=True) as bar:
+    console = Console(stderr=True)
+    columns = bars.SpinnerColumn(), "Summarizing", bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeElapsedColumn()
+    name = bars.TextColumn("{task.description}", markup=False)
+    with bars.Progress(
+        *columns, name, console=console, transient=True, disable=not (total and console.is_interactive)
+    ) as bar:
         task = bar.add_task("", total=total)
 
         def advance(source: Source, outcome: Outcome) -> None:
             bar.update(task, advance=1, description=safe(source.name)[-40:])
-            if not (outcome.work.summary and outcome.work.summary.complete):
-                tell(_describe(source, outcome))
+            if bar.disable or not (outcome.result.summary and outcome.result.summary.complete):
+                console.out(safe(f"[{bar.tasks[0].completed}/{total}] {_describe(source, outcome)}"), highlight=False)
 
-        run.listener = advance
-        yield
+        yield advance
 
 
-def conclude(report: Report, page: str, *, as_json: bool) -> None:
+def tracebacks(failures: list[Remark], *, verbose: bool) -> None:
+    traced = [failure for failure in failures if failure.traceback]
+    if traced and not verbose:
+        tell("A step failed unexpectedly; --verbose shows where.")
+    for failure in traced if verbose else ():
+        for line in [f"{failure.video or failure.stage}:", *(failure.traceback or "").splitlines()]:
+            tell(line)
+
+
+def conclude(report: Report, page: str, *, as_json: bool, verbose: bool) -> None:
     for note in report.notes[:_MOST_LISTED]:
         tell(f"Note: {note}")
     if len(report.notes) > _MOST_LISTED:
         tell(f"{len(report.notes) - _MOST_LISTED} more notes are in the run's report.")
     for failure in report.failures:
-        if not failure.video:
+        if failure.stage == "records":
             tell(f"The run's records were not saved: {failure.reason}")
+        elif failure.stage not in STAGES:  # the others have been shown as they happened
+            tell(f"{failure.video or failure.stage}: failed: {failure.reason}")
+    tracebacks(report.failures, verbose=verbose)
     write = tell if as_json else say
     if report.would_compute is not None:
         for each in report.would_compute:

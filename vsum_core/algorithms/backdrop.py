@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from vsum_core.algorithms.timeline import spread
+from vsum_core.algorithms.timeline import fillers
 
 _DWELL_SHARE, _DWELL_S = 0.6, 120  # either makes a backdrop
 _MOST_BACKDROPS = 12
@@ -35,28 +35,30 @@ class Backdrop:
     presence: np.ndarray  # per member: the share of the picture that stands out, the middle counting most; 0 if empty
     colours: np.ndarray  # per member: a square-rooted histogram of what stands out
 
-    def in_place(self, looks: np.ndarray) -> np.ndarray:
+    def in_place(self, thumbnails: np.ndarray) -> np.ndarray:
         """Rows whose Euclidean distance is 1 where two still states start to differ."""
         return (
-            _relit(looks, self.picture)[0][:, self.calm].reshape(len(looks), -1)
+            _relit(thumbnails, self.picture)[0][:, self.calm].reshape(len(thumbnails), -1)
             / np.sqrt(3 * self.calm.sum())
             / _NEW_STATE
         )
 
 
-def find_backdrops(looks: np.ndarray, times_s: np.ndarray, seconds: np.ndarray, usable: np.ndarray) -> list[Backdrop]:
+def find_backdrops(
+    thumbnails: np.ndarray, times_s: np.ndarray, seconds: np.ndarray, usable: np.ndarray
+) -> list[Backdrop]:
     backdrops: list[Backdrop] = []
     left, needed_s = usable, min(_DWELL_S, _DWELL_SHARE * seconds[usable].sum())
     for _ in range(_MOST_BACKDROPS):
         if len(left) < 3 or seconds[left].sum() < needed_s:
             break
-        probes = looks[left[spread(seconds[left], _PROBES)]]
+        probes = thumbnails[fillers(left, seconds, _PROBES)]
         agreement = np.array([_agreement(probes[:, ::2, ::2], probe[::2, ::2]) for probe in probes])
         seed = probes[np.where(agreement > _AGREEING_SHARE, agreement, 0).sum(axis=1).argmax()]
-        shows_it = np.concatenate([_agreement(looks[part], seed) for part in _parts(left)]) > _AGREEING_SHARE
+        shows_it = np.concatenate([_agreement(thumbnails[part], seed) for part in _parts(left)]) > _AGREEING_SHARE
         if seconds[left[shows_it]].sum() < needed_s or shows_it.sum() < 3:
             break
-        if backdrop := _study(looks, times_s, left[shows_it], seed):
+        if backdrop := _study(thumbnails, times_s, left[shows_it], seed):
             backdrops.append(backdrop)
         left = left[~shows_it]
     return backdrops
@@ -66,25 +68,25 @@ def _parts(rows: np.ndarray) -> Iterator[np.ndarray]:
     return (rows[start : start + 512] for start in range(0, len(rows), 512))
 
 
-def _relit(looks: np.ndarray, picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Looks under a picture's light and exposure, and each cell's difference from the picture, in grey levels."""
-    looks, picture = looks.astype(np.float32), picture.astype(np.float32)
-    ratios = ((picture[::2, ::2] + 4) / (looks[:, ::2, ::2] + 4)).reshape(len(looks), -1, 3)
+def _relit(thumbnails: np.ndarray, picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Thumbnails under a picture's light and exposure, and each cell's difference from the picture, in grey levels."""
+    thumbnails, picture = thumbnails.astype(np.float32), picture.astype(np.float32)
+    ratios = ((picture[::2, ::2] + 4) / (thumbnails[:, ::2, ::2] + 4)).reshape(len(thumbnails), -1, 3)
     gain = np.clip(np.median(ratios, axis=1), 0.3, 3)[:, None, None]
     ceiling = 250 * np.minimum(gain, 1)  # what is burnt out in either cannot be compared
-    relit = (looks + 4) * gain - 4
+    relit = (thumbnails + 4) * gain - 4
     apart = np.abs(np.minimum(relit, ceiling) - np.minimum(picture, ceiling))
     return relit, np.maximum(np.maximum(apart[..., 0], apart[..., 1]), apart[..., 2])
 
 
-def _agreement(looks: np.ndarray, picture: np.ndarray) -> np.ndarray:
-    return (_relit(looks, picture)[1] <= _AGREES).mean(axis=(1, 2))
+def _agreement(thumbnails: np.ndarray, picture: np.ndarray) -> np.ndarray:
+    return (_relit(thumbnails, picture)[1] <= _AGREES).mean(axis=(1, 2))
 
 
-def _study(looks: np.ndarray, times_s: np.ndarray, members: np.ndarray, seed: np.ndarray) -> Backdrop | None:
+def _study(thumbnails: np.ndarray, times_s: np.ndarray, members: np.ndarray, seed: np.ndarray) -> Backdrop | None:
     """None where the view is not fixed after all: a road ahead keeps its sky and tarmac, but is never at rest."""
     pairs = np.unique(np.linspace(0, len(members) - 2, 400).astype(int))
-    earlier, later = (_relit(looks[members[pairs + step]], seed)[0] for step in (0, 1))
+    earlier, later = (_relit(thumbnails[members[pairs + step]], seed)[0] for step in (0, 1))
     change = np.abs(later - earlier)
     is_quiet = np.diff(times_s)[members[pairs]] > _QUIET_GAP_S
     for holds_still, restless_level in ((True, _FLICKERS), (False, _STANDS_OUT)):
@@ -93,7 +95,7 @@ def _study(looks: np.ndarray, times_s: np.ndarray, members: np.ndarray, seed: np
         if calm.mean() < _CALM_SHARE:
             continue
         picture = _empty_view(earlier, calm)
-        found = [_foreground(looks[part], picture, calm) for part in _parts(members)]
+        found = [_foreground(thumbnails[part], picture, calm) for part in _parts(members)]
         presence, colours = (np.concatenate(each) for each in zip(*found, strict=True))
         movement = np.sqrt((change[:, calm] ** 2).mean(axis=(1, 2)))
         if holds_still:  # slides rest while they are shown, and change at a stroke
@@ -118,12 +120,12 @@ def _empty_view(relit: np.ndarray, calm: np.ndarray) -> np.ndarray:
     return np.median(relit[is_same[np.argmax(_runs(is_same) + is_same.mean(axis=1))]], axis=0)
 
 
-def _foreground(looks: np.ndarray, picture: np.ndarray, calm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    relit, apart = _relit(looks, picture)
+def _foreground(thumbnails: np.ndarray, picture: np.ndarray, calm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    relit, apart = _relit(thumbnails, picture)
     stands_out = (apart > _STANDS_OUT) & calm
     middle = np.outer(*(0.2 + np.sin(np.pi * (np.arange(side) + 0.5) / side) for side in calm.shape))
     presence = (stands_out * middle).mean(axis=(1, 2)) / middle.mean()
-    colours = np.zeros((len(looks), np.prod(_COLOUR_BINS)), np.float32)
+    colours = np.zeros((len(thumbnails), np.prod(_COLOUR_BINS)), np.float32)
     for row in np.flatnonzero(presence > _EMPTY):
         colours[row] = _soft_histogram(relit[row][stands_out[row]])
     return np.where(presence > _EMPTY, presence, 0), colours

@@ -38,12 +38,12 @@ def picture_flaws(
     return flaws
 
 
-def blends(looks: np.ndarray, times_s: np.ndarray) -> np.ndarray:
+def blends(thumbnails: np.ndarray, times_s: np.ndarray) -> np.ndarray:
     """Which samples are in mid-dissolve: far better explained as a mix of an earlier and a later one than by either."""
-    found = np.zeros(len(looks), bool)
-    for start in range(0, len(looks), 1024):
+    found = np.zeros(len(thumbnails), bool)
+    for start in range(0, len(thumbnails), 1024):
         low = max(start - 2, 0)
-        cells = smoothed(looks[low : start + 1026])
+        cells = smoothed(thumbnails[low : start + 1026])
         cells[..., 0] -= cells[..., 0].mean(axis=1, keepdims=True)
         rows = cells.reshape(len(cells), -1)
         for back, forward in ((1, 1), (1, 2), (2, 1)):

@@ -1,17 +1,11 @@
 """Weighted k-means that gives the same answer on every machine."""
 
 import warnings
-from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from vsum_core.algorithms.distances import renumber
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
+from vsum_core.concurrency import single_threaded
 
 
 def kmeans(rows: np.ndarray, start: int | np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -23,5 +17,5 @@ def kmeans(rows: np.ndarray, start: int | np.ndarray, weights: np.ndarray) -> np
     from sklearn.exceptions import ConvergenceWarning
 
     model = KMeans(count, init="k-means++" if isinstance(start, int) else start, n_init=1, random_state=0)
-    with _thread_pools().limit(limits=1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with single_threaded(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return renumber(model.fit_predict(rows.astype(float), sample_weight=weights))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from vsum_core.algorithms.backdrop import find_backdrops
+from vsum_core.algorithms.bars import Bars
 from vsum_core.algorithms.distances import euclidean
 from vsum_core.algorithms.views import layout_distances
 
@@ -15,15 +16,13 @@ _VIVID = 12  # grey levels between a cell's channels
 _WITHIN_A_VISIT = 0.4  # a visitor shows other sides from one moment to the next
 _TURNS_DEG = (-30, -22, -14, 14, 22, 30)
 _TURNED_MATCH = 0.12
+_BAR_LEVEL, _FEWEST_CELLS = 24, 8
 
 
-def without_bars(looks: np.ndarray) -> np.ndarray:
-    """Looks without the rows and columns that are black throughout the video."""
-    is_lit = looks.max(axis=0).max(axis=2) > 24
-    rows, columns = np.flatnonzero(is_lit.any(axis=1)), np.flatnonzero(is_lit.any(axis=0))
-    if min(len(rows), len(columns)) < 8:
-        return looks
-    return looks[:, rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+def without_bars(thumbnails: np.ndarray) -> np.ndarray:
+    """Thumbnails without the rows and columns that are black throughout the video."""
+    inside = Bars.around(thumbnails.max(axis=0).max(axis=2), _BAR_LEVEL).crop(thumbnails)
+    return inside if min(inside.shape[1:3]) >= _FEWEST_CELLS else thumbnails
 
 
 class Likeness:
@@ -34,18 +33,19 @@ class Likeness:
 
     def __init__(
         self,
-        looks: np.ndarray,
+        thumbnails: np.ndarray,
         colours: np.ndarray,
         textures: np.ndarray,
         times_s: np.ndarray,
         seconds: np.ndarray,
         usable: np.ndarray,
     ) -> None:
-        self._looks, self._colours, self._textures = without_bars(looks), colours, textures
-        self._vividness = np.minimum(np.ptp(self._looks[:, ::3, ::3], axis=3).mean(axis=(1, 2)) / _VIVID, 1)
-        self._backdrops = find_backdrops(self._looks, times_s, seconds, usable)
-        self._backdrop = np.full(len(looks), -1)
-        self.presence = np.zeros(len(looks))  # of a subject before a backdrop
+        self._thumbnails, self._colours, self._textures = without_bars(thumbnails), colours, textures
+        self.usable = usable
+        self._vividness = np.minimum(np.ptp(self._thumbnails[:, ::3, ::3], axis=3).mean(axis=(1, 2)) / _VIVID, 1)
+        self._backdrops = find_backdrops(self._thumbnails, times_s, seconds, usable)
+        self._backdrop = np.full(len(thumbnails), -1)
+        self.presence = np.zeros(len(thumbnails))  # of a subject before a backdrop
         for number, backdrop in enumerate(self._backdrops):
             self._backdrop[backdrop.members], self.presence[backdrop.members] = number, backdrop.presence
 
@@ -81,12 +81,12 @@ class Likeness:
         """Whether one picture is the other, tilted."""
         if self._backdrop[row] >= 0 and self._backdrop[other] >= 0:
             return False
-        pair = self._looks[[row]], self._looks[[other]]
+        pair = self._thumbnails[[row]], self._thumbnails[[other]]
         level = layout_distances(*pair).item()
         return level > _TURNED_MATCH and layout_distances(*pair, _TURNS_DEG).item() < min(_TURNED_MATCH, level / 2)
 
     def _layout(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
-        return np.sqrt(np.maximum(layout_distances(self._looks[rows], self._looks[others]), 0) / _LAYOUT)
+        return np.sqrt(np.maximum(layout_distances(self._thumbnails[rows], self._thumbnails[others]), 0) / _LAYOUT)
 
     def _make_up(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
         colour, texture = (euclidean(each[rows], each[others]) for each in (self._colours, self._textures))
@@ -96,7 +96,7 @@ class Likeness:
     def _on_backdrop(self, number: int, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
         backdrop = self._backdrops[number]
         if backdrop.holds_still:
-            return euclidean(backdrop.in_place(self._looks[rows]), backdrop.in_place(self._looks[others]))
+            return euclidean(backdrop.in_place(self._thumbnails[rows]), backdrop.in_place(self._thumbnails[others]))
         these, those = (backdrop.colours[np.searchsorted(backdrop.members, each)] for each in (rows, others))
         distances = euclidean(these, those) / _VISITOR
         return np.where((self.presence[rows] > 0)[:, None] == (self.presence[others] > 0), distances, UNRELATED)

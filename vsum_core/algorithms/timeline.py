@@ -18,16 +18,18 @@ def spread(seconds: np.ndarray, count: int) -> np.ndarray:
     return slack + np.arange(count)
 
 
-def keep_more(proxy: np.ndarray, times_s: np.ndarray, seconds: np.ndarray, count: int) -> np.ndarray:
-    """Widen a skim until it keeps `count` samples, or every one that has a proxy.
+def fillers(spare: np.ndarray, seconds: np.ndarray, count: int) -> np.ndarray:
+    """`count` of the spare samples, or all there are, spread over the time that they fill."""
+    return spare[spread(seconds[spare], count)]
 
-    `proxy` gives, for each sample, the kept one that stands for it, or -1.
-    """
+
+def keep_more(proxy: np.ndarray, times_s: np.ndarray, seconds: np.ndarray, count: int) -> np.ndarray:
+    """Widen a skim until it keeps `count` samples, or all. `proxy` gives the kept sample that stands for each."""
     is_kept = proxy == np.arange(len(proxy))
-    others = np.flatnonzero(~is_kept & (proxy >= 0))
+    others = np.flatnonzero(~is_kept)
     if is_kept.sum() >= count or not len(others):
         return proxy
-    is_kept[others[spread(seconds[others], count - is_kept.sum())]] = True
+    is_kept[fillers(others, seconds, count - is_kept.sum())] = True
     widened = proxy.copy()
     for old in np.unique(proxy[others]):
         members = np.flatnonzero(proxy == old)

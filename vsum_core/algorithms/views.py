@@ -14,10 +14,13 @@ _FLAT = 3.0  # grey levels; less contrast than this is not stretched
 _LUMA_CHROMA = np.array([[0.299, 0.587, 0.114], [0.75, -0.63, -0.12], [-0.25, -0.5, 0.75]], np.float32)
 
 
-def smoothed(looks: np.ndarray) -> np.ndarray:
-    """Looks as (pictures, cells, luma and two chroma channels), softened so that a small shift changes little."""
-    each = [cv2.transform(cv2.GaussianBlur(look.astype(np.float32), (0, 0), 1.1), _LUMA_CHROMA) for look in looks]
-    return np.reshape(each, (len(looks), -1, 3))
+def smoothed(thumbnails: np.ndarray) -> np.ndarray:
+    """Thumbnails as (pictures, cells, luma and two chroma channels), softened so that a small shift changes little."""
+    each = [
+        cv2.transform(cv2.GaussianBlur(thumbnail.astype(np.float32), (0, 0), 1.1), _LUMA_CHROMA)
+        for thumbnail in thumbnails
+    ]
+    return np.reshape(each, (len(thumbnails), -1, 3))
 
 
 @cache
@@ -41,12 +44,12 @@ def _patterns(cells: np.ndarray, poses: np.ndarray) -> np.ndarray:
     return seen / np.sqrt(np.einsum("...i,...i", seen, seen) + _FLAT**2 * poses.shape[-1])[..., None]
 
 
-def layouts(looks: np.ndarray) -> np.ndarray:
-    """Each look's layout as it stands, as a row of unit length."""
-    return _patterns(smoothed(looks), _poses(looks.shape[1:3], (1,), ((0, 0),), (0,))[0])
+def layouts(thumbnails: np.ndarray) -> np.ndarray:
+    """Each thumbnail's layout as it stands, as a row of unit length."""
+    return _patterns(smoothed(thumbnails), _poses(thumbnails.shape[1:3], (1,), ((0, 0),), (0,))[0])
 
 
-def layout_distances(looks: np.ndarray, others: np.ndarray, turns_deg: tuple = (0,)) -> np.ndarray:
-    """One less the correlation of each look with each other, in the pose where it is highest."""
-    at_rest, poses = layouts(others), _poses(looks.shape[1:3], _ZOOMS, _SHIFTS, turns_deg)
-    return 1 - np.array([(_patterns(cells, poses) @ at_rest.T).max(axis=0) for cells in smoothed(looks)])
+def layout_distances(thumbnails: np.ndarray, others: np.ndarray, turns_deg: tuple = (0,)) -> np.ndarray:
+    """One less the correlation of each thumbnail with each other, in the pose where it is highest."""
+    at_rest, poses = layouts(others), _poses(thumbnails.shape[1:3], _ZOOMS, _SHIFTS, turns_deg)
+    return 1 - np.array([(_patterns(cells, poses) @ at_rest.T).max(axis=0) for cells in smoothed(thumbnails)])

@@ -6,10 +6,10 @@ from itertools import islice
 
 from vsum_core.archive.records import Record
 from vsum_core.archive.state import State
-from vsum_core.storage import is_s3
+from vsum_core.storage import layout
 from vsum_core.storage.store import Store
 
-_MOST_LISTED_ON_S3 = 50_000
+_FILES_A_VIDEO = 20
 _LEAD_IN = 2000  # videos; a start this far before the first gives the first ones their turn as often
 
 
@@ -19,10 +19,10 @@ def damaged_summaries(store: Store, state: State, published: list[Record]) -> se
         return set()
     published = sorted(published, key=_prefix)
     folder = os.path.commonpath([_prefix(published[0]), _prefix(published[-1])])
-    if is_s3(store.url) and len(published) > _MOST_LISTED_ON_S3 / 20:
+    if (limit := store.listing_limit) and len(published) > limit / _FILES_A_VIDEO:
         published = published[max(0, random.randrange(-_LEAD_IN, len(published))) :]
-        listed = [entry.name for entry in islice(store.list(folder, after=_prefix(published[0])), _MOST_LISTED_ON_S3)]
-        if len(listed) == _MOST_LISTED_ON_S3:
+        listed = [entry.name for entry in islice(store.list(folder, after=_prefix(published[0])), limit)]
+        if len(listed) == limit:
             published = [
                 each for each in published if _prefix(each) < listed[-1] and not listed[-1].startswith(_prefix(each))
             ]
@@ -36,4 +36,4 @@ def damaged_summaries(store: Store, state: State, published: list[Record]) -> se
 
 
 def _prefix(record: Record) -> str:
-    return f"videos/{record.video}/"
+    return layout.video_file(record.video, "")

@@ -1,46 +1,55 @@
 """Which folder under DEST/videos each video gets."""
 
-import os
-
+from vsum_core.archive.records import Record
+from vsum_core.archive.request import Request
+from vsum_core.archive.sources import Found
 from vsum_core.archive.state import State
-from vsum_core.errors import UsageError, printable
-from vsum_core.job import Source
-from vsum_core.storage import is_s3
-from vsum_core.storage.store import Entry
+from vsum_core.errors import UsageError
+from vsum_core.steps.source import Source, fingerprint_of
+from vsum_core.storage import layout
+from vsum_core.storage.locations import as_name, inside, is_same_file, join, split
+from vsum_core.storage.store import Store
 
-_UNSAFE = {"": "%2F", ".": "%2E", "..": "%2E%2E"}  # parts of an S3 key that would lead out of a folder
 
-
-def name_videos(found: list[tuple[str, Entry]], state: State, dest: str, *, moved: bool) -> list[Source]:
+def name_videos(found: list[Found], state: State, dest: Store, request: Request) -> list[Source]:
     """A video keeps the name that it has. A new one is named under the outermost known root that holds it."""
     known = {history.latest.source: history.latest for history in state.videos.values()}
-    roots = {record.root for record in known.values()} | {root for root, _ in found}
-    outermost = {root: _outermost(root, roots) for root in {root for root, _ in found}}
+    prefixes = {each.root: each.prefix and as_name(each.root, each.prefix) + "/" for each in reversed(found)}
+    prefixes |= {record.root: _prefix(record) for record in {each.root: each for each in known.values()}.values()}
+    outermost = {root: _outermost(root, prefixes) for root in {each.root for each in found}}
     sources: dict[str, Source] = {}
-    for given, entry in found:
-        url = f"{given.rstrip('/')}/{entry.name}"
+    for given, entry, _, query in found:
+        url = join(given, entry.name)
         root = known[url].root if url in known else outermost[given]
-        path = url.removeprefix(root.rstrip("/") + "/")
-        name = "/".join(_UNSAFE.get(part, part) for part in path.split("/"))
-        source = Source(printable(name) if is_s3(dest) else name, root, path, entry.size, entry.token, entry.cold)
-        other = sources.setdefault(source.name, source)
+        path = url.removeprefix(inside(root))
+        name = known[url].video if url in known else dest.storable(prefixes[root] + as_name(root, path))
+        fingerprint = fingerprint_of(name, entry)
+        source = Source(name, root, path, fingerprint, entry.size, entry.cold, request.source_options, query)
+        other = sources.setdefault(name, source)
         if not is_same_file(other.url, url):
             raise UsageError(
-                f"{other.url} and {url} would share the folder videos/{name}; "
-                "give a SOURCE that holds both, or give each its own --out"
+                f"{other.url} and {url} would share the folder {layout.video_folder(name)}; "
+                "give a SOURCE that holds both, list them with --from-list, or give each its own --out"
             )
-        published = state.videos[source.name].published if source.name in state.videos else None
-        if published and not moved and not is_same_file(published.source, url):
+        if other.query != query and other.fingerprint != fingerprint:
+            raise UsageError(f"two videos are at {url}, and vsum does not name a video by what follows the ?")
+        published = state.videos[name].published if name in state.videos else None
+        if published and not request.moved and not is_same_file(published.source, url):
             raise UsageError(
-                f"videos/{name} in {dest} belongs to {published.source}, not to {url}. "
+                f"{layout.video_folder(name)} in {dest.url} belongs to {published.source}, not to {url}. "
                 "If the archive has moved, add --moved; otherwise choose another --out"
             )
     return sorted(sources.values(), key=lambda source: source.name)
 
 
-def is_same_file(url: str, other: str) -> bool:
-    return url == other or (not is_s3(url) and os.path.realpath(url) == os.path.realpath(other))
+def _prefix(record: Record) -> str:
+    """What the names of the videos under a root begin with."""
+    return "".join(part + "/" for part in record.video.split("/")[: -len(record.path.split("/"))])
 
 
-def _outermost(root: str, roots: set[str]) -> str:
-    return min((each for each in roots if (root + "/").startswith(each.rstrip("/") + "/")), key=len, default=root)
+def _outermost(root: str, roots: dict[str, str]) -> str:
+    folder = root
+    while parts := split(folder):
+        folder = parts[0]
+        root = folder if folder in roots else root
+    return root

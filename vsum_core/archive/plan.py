@@ -1,42 +1,32 @@
 """Deciding, from records and listings alone, what a run has to do."""
 
+import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from vsum_core import config
 from vsum_core.archive.audit import damaged_summaries
-from vsum_core.archive.catalog import CATALOG, INDEX
-from vsum_core.archive.naming import is_same_file, name_videos
+from vsum_core.archive.naming import name_videos
 from vsum_core.archive.records import History
-from vsum_core.archive.sources import find_videos, matches_any
+from vsum_core.archive.request import Request
+from vsum_core.archive.sources import find_videos
 from vsum_core.archive.state import State
-from vsum_core.errors import UsageError, printable
-from vsum_core.graph import Recipe, Stage, digest
-from vsum_core.job import Job, Source
-from vsum_core.methods import recipe_for
-from vsum_core.outcome import patiently
-from vsum_core.settings import Settings
-from vsum_core.storage import normalize, open_store
+from vsum_core.engine.job import Job
+from vsum_core.engine.recipe import Recipe, Recipes
+from vsum_core.engine.registry import registry
+from vsum_core.errors import UsageError
+from vsum_core.settings import toml
+from vsum_core.settings.config import EVERYTHING, Config
+from vsum_core.settings.general import Finding
+from vsum_core.stages.decode import sample_video
+from vsum_core.steps.keys import digest
+from vsum_core.steps.source import Source
+from vsum_core.storage import layout, open_dest
+from vsum_core.storage.locations import is_same_file
+from vsum_core.storage.retries import PLANNING_DELAYS_S, retrying
 from vsum_core.storage.store import Store
 
-
-@dataclass(frozen=True)
-class Request:
-    """What was asked for, on the command line, from Python or through a deployment."""
-
-    sources: tuple[str, ...]
-    out: str
-    choices: config.Choices = field(default_factory=dict)
-    save: bool = False
-    refresh: bool = False
-    retry_failed: bool = False
-    moved: bool = False
-    from_stage: Stage | None = None
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    shard: str | None = None  # I/N
-    time_budget_s: float | None = None
+_NEW, _NEWER_VSUM, _OTHER_SETTINGS = "it is new", "a newer vsum has outdated it", "the settings have changed"
 
 
 @dataclass
@@ -44,16 +34,13 @@ class Plan:
     request: Request
     store: Store
     state: State
-    choices: config.Choices  # the saved ones, and the request's over them
-    settings: Settings
+    recipes: Recipes  # from the saved settings, and the request's over them
+    started: float  # by the monotonic clock
     todo: list[tuple[Source, str]] = field(default_factory=list)  # each with the reason; new videos come first
     passed_over: list[tuple[Source, str, str | None]] = field(default_factory=list)  # each with its status and reason
+    bad_lines: list[tuple[str, str]] = field(default_factory=list)  # of a list, each with the reason
     other_files: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
-
-    @property
-    def recipe(self) -> Recipe:
-        return recipe_for(self.settings)
 
     @property
     def sources(self) -> list[Source]:
@@ -66,39 +53,38 @@ class Plan:
         return sources[0]
 
     def job(self, source: Source, threads: int = 1) -> Job:
-        return Job(source, self.store.url, self.settings, self.recipe.used, self.request.from_stage, threads)
+        request, recipe = self.request, self.recipes.of(source.name)
+        return Job.of(source, self.store.url, request.dest_options, recipe, request.from_stage, threads)
 
 
-def saved_choices(store: Store) -> config.Choices:
-    return config.from_toml(store.read(config.SAVED) or b"", store.locate(config.SAVED))
+def saved_config(store: Store) -> Config:
+    return toml.parse(store.read(layout.SETTINGS) or b"", store.locate(layout.SETTINGS), registry().checked)
 
 
 def make_plan(request: Request) -> Plan:
     """This writes nothing and opens no video."""
-    return patiently(lambda: _make_plan(request), delays_s=(1, 2))
+    return retrying(PLANNING_DELAYS_S)(_make_plan, request, time.monotonic())
 
 
-def _make_plan(request: Request) -> Plan:
-    asked, store = config.checked(request.choices), open_store(normalize(request.out))
+def _make_plan(request: Request, started: float) -> Plan:
+    asked, store = request.config.checked(registry().checked), open_dest(request.out, request.dest_options)
     is_in_shard = _shard(request.shard)
-    saved, state = saved_choices(store), State(store)
-    plan = Plan(request, store, state, saved | asked, config.settings_from(saved | asked))
-    for name in (INDEX, CATALOG) if not state.files else ():
-        if store.stat(name) and not any(store.list("videos")):
+    saved, state = saved_config(store), State(store)
+    config = (
+        saved.updated(asked, request.scope).checked(registry().checked) if request.save else saved.overridden(asked)
+    )
+    plan = Plan(request, store, state, Recipes(config), started)
+    for name in (layout.INDEX, layout.CATALOG) if not state.files else ():
+        if store.stat(name) and not any(store.list(layout.VIDEOS)):
             raise UsageError(f"{store.locate(name)} is not vsum's, and would be overwritten; choose another --out")
 
-    findings = find_videos(request.sources, plan.settings.decode.extensions, store.url)
-    sources = [
-        source
-        for source in name_videos(findings.videos, state, store.url, moved=request.moved)
-        if (not request.include or matches_any(source.name, request.include))
-        and not (request.exclude and matches_any(source.name, request.exclude))
-    ]
+    findings = find_videos(request, Finding.chosen(config.choices).extensions, store)
+    sources = [each for each in name_videos(findings.videos, state, store, request) if each.name in request.scope]
     if not sources:
         raise UsageError("--include and --exclude leave no videos")
     _sort_out(plan, list(filter(is_in_shard, sources)))
-    plan.other_files = findings.other_files
-    plan.notes = findings.unreadable + _remarks(plan, asked, saved)
+    plan.other_files, plan.bad_lines = findings.other_files, findings.bad_lines
+    plan.notes = [*registry().faults, *findings.unreadable, *_remarks(plan, asked, saved)]
     return plan
 
 
@@ -111,16 +97,19 @@ def _shard(text: str | None) -> Callable[[Source], bool]:
 
 
 def _sort_out(plan: Plan, sources: list[Source]) -> None:
-    request, histories, recipe = plan.request, plan.state.videos, plan.recipe
+    request, histories = plan.request, plan.state.videos
     published = [
         record for source in sources if source.name in histories and (record := histories[source.name].published)
     ]
     damaged = damaged_summaries(plan.store, plan.state, published)
     for source in sources:
-        history = histories.get(source.name)
-        verdict = history.verdict(source.fingerprint, recipe.keys["samples"]) if history else None
+        history, recipe, verdict = histories.get(source.name), plan.recipes.of(source.name), None
+        if history and history.problem and not request.retry_failed:
+            # A newer decoder may read a bad file, but like all that an upgrade would change, that waits for --refresh.
+            decode_keys = recipe.keys_so_far(sample_video.name)
+            verdict = history.verdict(source.fingerprint, decode_keys[-1:] if request.refresh else decode_keys)
         reason = _reason(source, history, recipe, request, source.name in damaged)
-        if verdict and not request.retry_failed:
+        if verdict:
             plan.passed_over.append((source, "skipped" if verdict.fault == "no video" else "known_bad", verdict.reason))
         elif reason is None:
             plan.passed_over.append((source, "up_to_date", None))
@@ -133,9 +122,6 @@ def _sort_out(plan: Plan, sources: list[Source]) -> None:
     plan.todo.sort(key=lambda item: item[1] != _NEW)
 
 
-_NEW, _NEWER_VSUM, _OTHER_SETTINGS = "it is new", "a newer vsum has outdated it", "the settings have changed"
-
-
 def _reason(source: Source, history: History | None, recipe: Recipe, request: Request, is_damaged: bool) -> str | None:
     """Why a video needs work, or None."""
     if history is None or (history.published is None and not history.attempts):
@@ -144,7 +130,7 @@ def _reason(source: Source, history: History | None, recipe: Recipe, request: Re
         return "it has no summary yet"
     reasons = {
         "the video has changed": published.fingerprint != source.fingerprint,
-        _OTHER_SETTINGS: published.key != recipe.key and published.choices != recipe.choices,
+        _OTHER_SETTINGS: published.key != recipe.key and published.choices != recipe.choices_key,
         f"--from-stage {request.from_stage} was given": request.from_stage,
         "the video has moved": not is_same_file(published.source, source.url),
         "a file of its summary is missing": is_damaged,
@@ -154,13 +140,22 @@ def _reason(source: Source, history: History | None, recipe: Recipe, request: Re
     return next((reason for reason, applies in reasons.items() if applies), None)
 
 
-def _remarks(plan: Plan, asked: config.Choices, saved: config.Choices) -> list[str]:
-    remarks = [
-        f"{name} is not used by the {plan.settings.method} method" for name in config.unused(asked, plan.recipe.used)
-    ]
-    is_unsaved = not plan.request.save and recipe_for(config.settings_from(saved)).key != plan.recipe.key
-    if is_unsaved and any(reason == _OTHER_SETTINGS for _, reason in plan.todo):
-        remarks.append(
-            "these settings are not saved, so the next plain run will change the summaries back; --save keeps them"
-        )
-    return [printable(remark) for remark in remarks]
+def _remarks(plan: Plan, asked: Config, saved: Config) -> list[str]:
+    recipes = plan.recipes.so_far()
+    used = {name for recipe in recipes for name in recipe.used}
+    methods = " or ".join(sorted({recipe.used["method"] for recipe in recipes}))
+    remarks = [f"{name} is not used by the {methods} method" for name in registry().unused(asked.choices, used) if used]
+    if not plan.request.save:
+        plain, redone = Recipes(saved), (source.name for source, reason in plan.todo if reason == _OTHER_SETTINGS)
+        if any(plain.of(name).key != plan.recipes.of(name).key for name in redone):
+            remarks.append(
+                "these settings are not saved, so the next plain run will change the summaries back; --save keeps them"
+            )
+    elif plan.request.scope == EVERYTHING:
+        remarks += [
+            f"{rule.scope} keeps its own {name}; to change that, add --include"
+            for rule in saved.rules
+            for name, value in rule.choices.items()
+            if asked.choices.get(name, value) != value and rule not in asked.rules
+        ]
+    return remarks

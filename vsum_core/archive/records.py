@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from vsum_core.storage import layout
+from vsum_core.storage.locations import inside
 from vsum_core.storage.store import Store
 
 CRASHES_TO_GIVE_UP = 3
@@ -60,6 +62,11 @@ class Record(NamedTuple):
     at: float
     row: int
 
+    @property
+    def path(self) -> str:
+        """Under its root."""
+        return self.source.removeprefix(inside(self.root))
+
 
 @dataclass(slots=True)
 class History:
@@ -78,9 +85,9 @@ class History:
     def problem(self) -> Record | None:
         return self.attempts[-1] if self.attempts and self.attempts[-1].fault else None
 
-    def verdict(self, fingerprint: str, decode_key: str) -> Record | None:
+    def verdict(self, fingerprint: str, decode_keys: list[str]) -> Record | None:
         """The failure or skip that still holds for this very file, so that it need not be opened."""
-        same = [each for each in self.attempts if (each.fingerprint, each.decode_key) == (fingerprint, decode_key)]
+        same = [each for each in self.attempts if each.fingerprint == fingerprint and each.decode_key in decode_keys]
         if not same or same[-1] is not self.problem:
             return None
         keeps_crashing = [each.fault for each in same] == ["crash"] * CRASHES_TO_GIVE_UP
@@ -108,9 +115,7 @@ def new_run_id() -> str:
 
 def write_records(store: Store, run: str, number: int, rows: list[dict[str, Any]]) -> None:
     rows = [row | {name: os.fsencode(row[name]) for name in NAMES} | {"run": run} for row in rows]
-    store.write(
-        f"runs/{run}/videos-{number:05}.parquet", as_bytes(SCHEMA, [pa.Table.from_pylist(rows, SCHEMA)], ROWS_AT_ONCE)
-    )
+    store.write(layout.records(run, number), as_bytes(SCHEMA, [pa.Table.from_pylist(rows, SCHEMA)], ROWS_AT_ONCE))
 
 
 def as_bytes(schema: pa.Schema, tables: Iterable[pa.Table], group_rows: int | None = None) -> bytes:

@@ -1,15 +1,16 @@
 """A run's report."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 from pydantic import BaseModel
 
 from vsum_core.archive.plan import Plan
+from vsum_core.engine.job import Job
+from vsum_core.engine.outcome import Outcome
+from vsum_core.engine.pipeline import Pipeline
 from vsum_core.errors import printable
-from vsum_core.graph import STAGES
-from vsum_core.job import Source
-from vsum_core.outcome import Outcome
-from vsum_core.pipeline import Pipeline
+from vsum_core.steps.step import STAGES
 
 _COUNTS = ("summarized", "up_to_date", "outdated", "skipped", "failed", "known_bad")
 
@@ -21,9 +22,10 @@ class StageTotals(BaseModel):
 
 
 class Remark(BaseModel):
-    video: str
+    video: str  # empty where it is about the whole archive
     stage: str | None = None
     reason: str
+    traceback: str | None = None
 
 
 class Intention(BaseModel):
@@ -39,7 +41,7 @@ class Report(BaseModel):
     videos: dict[str, int]
     left: int = 0  # videos that needed work, and were not reached
     stages: dict[str, StageTotals] = {stage: StageTotals() for stage in STAGES}
-    s3: dict[str, dict[str, int]] = {}  # requests, bytes_read and bytes_written, by stage, and for the planning
+    s3: dict[str, dict[str, int]] = {}  # requests, bytes_read and bytes_written of any remote store, by stage
     failures: list[Remark] = []
     skipped: list[Remark] = []
     incomplete: list[Remark] = []
@@ -49,11 +51,12 @@ class Report(BaseModel):
 
     @classmethod
     def opening(cls, plan: Plan) -> "Report":
-        counts = Counter(status for _, status, _ in plan.passed_over)
-        return cls(
+        counts = Counter(status for _, status, _ in plan.passed_over) + Counter(failed=len(plan.bad_lines))
+        report = cls(
             dest=printable(plan.store.url),
             videos={name: counts[name] for name in _COUNTS},
             left=len(plan.todo),
+            failures=[Remark(video=printable(line), stage="plan", reason=reason) for line, reason in plan.bad_lines],
             skipped=[
                 Remark(video=printable(source.name), reason=reason or "")
                 for source, status, reason in plan.passed_over
@@ -62,28 +65,29 @@ class Report(BaseModel):
             other_files={printable(name): count for name, count in plan.other_files.most_common()},
             notes=[printable(note) for note in plan.notes],
         )
+        report._count_traffic({("plan", measure): amount for measure, amount in plan.store.meter.traffic.items()})
+        return report
 
-    def add(self, source: Source, outcome: Outcome, stages: tuple[str, ...]) -> None:
-        work, video = outcome.work, printable(source.name)
+    def add(self, job: Job, outcome: Outcome) -> None:
+        result, video = outcome.result, printable(job.source.name)
         self.left -= 1
         self.videos[outcome.name] += 1
-        for stage in stages[: stages.index(outcome.stage) if outcome.stage else None]:
+        for stage in job.stages[: job.stages.index(outcome.stage) if outcome.stage else None]:
             totals = self.stages[stage]
-            totals.computed += stage in work.seconds
-            totals.cached += stage not in work.seconds
-            totals.seconds = round(totals.seconds + work.seconds[stage], 4)
-        for (stage, measure), amount in work.traffic.items():
-            self.count_traffic(stage, measure, amount)
-        self.notes += [f"{video}: {note}" for note in work.notes + (work.summary.notes if work.summary else [])]
+            totals.computed += stage in result.seconds
+            totals.cached += stage not in result.seconds
+            totals.seconds = round(totals.seconds + result.seconds[stage], 4)
+        self._count_traffic(result.traffic)
+        self.notes += [f"{video}: {note}" for note in result.notes + (result.summary.notes if result.summary else [])]
         if outcome.reason:
             remarks = self.failures if outcome.name == "failed" else self.skipped
-            remarks.append(Remark(video=video, stage=outcome.stage, reason=outcome.reason))
-        elif work.summary and work.summary.incomplete_reason:
-            self.incomplete.append(Remark(video=video, reason=work.summary.incomplete_reason))
+            remarks.append(Remark(video=video, stage=outcome.stage, reason=outcome.reason, traceback=outcome.traceback))
+        elif result.summary and result.summary.incomplete_reason:
+            self.incomplete.append(Remark(video=video, reason=result.summary.incomplete_reason))
 
-    def count_traffic(self, stage: str, measure: str, amount: int) -> None:
-        totals = self.s3.setdefault(stage, dict.fromkeys(("requests", "bytes_read", "bytes_written"), 0))
-        totals[measure] += amount
+    def _count_traffic(self, traffic: Mapping[tuple[str, str], int]) -> None:
+        for (stage, measure), amount in traffic.items():
+            self.s3.setdefault(stage, dict.fromkeys(("requests", "bytes_read", "bytes_written"), 0))[measure] += amount
 
     def counts_in_words(self) -> str:
         counts = {**self.videos, "left for the next run": self.left if self.would_compute is None else 0}
@@ -98,6 +102,6 @@ def dry_run(plan: Plan) -> Report:
     report.would_compute = []
     for source, reason in plan.todo:
         pipeline = Pipeline(plan.job(source))
-        stages = [stage for stage in STAGES if any(plan.recipe.steps[name].stage == stage for name in pipeline.missing)]
+        stages = dict.fromkeys(step.stage for name, step in pipeline.recipe.steps.items() if name in pipeline.missing)
         report.would_compute.append(Intention(video=printable(source.name), reason=reason, stages=list(stages)))
     return report

@@ -14,10 +14,10 @@ import pyarrow.parquet as pq
 
 from vsum_core.archive.records import ROWS_AT_ONCE, SCHEMA, History, Record, as_bytes, histories
 from vsum_core.errors import UsageError
-from vsum_core.storage import normalize, open_store
+from vsum_core.storage import layout, open_dest
+from vsum_core.storage.options import StorageOptions
 from vsum_core.storage.store import Store
 
-_SNAPSHOT = "snapshot.parquet"
 _FILES_PER_SNAPSHOT = 40
 
 
@@ -38,13 +38,13 @@ class State:
 
     def refresh(self) -> bool:
         """Read what has been added since, and say whether there was any."""
-        names, known = sorted(entry.name for entry in self._store.list("runs")), len(self._records)
-        self.reports = [name for name in names if name.endswith("/report.json")]
-        for name in reversed([name for name in names if name.endswith(_SNAPSHOT) and not self.files]):
+        names, known = sorted(entry.name for entry in self._store.list(layout.RUNS)), len(self._records)
+        self.reports = [name for name in names if layout.REPORT.fullmatch(name)]
+        for name in reversed([name for name in names if layout.SNAPSHOT.fullmatch(name) and not self.files]):
             if snapshot := self._add(self._store.read(name)):
                 self.files = set(json.loads(snapshot.schema_arrow.metadata[b"covers"]))
                 break
-        new = [name for name in names if name.endswith(".parquet") and _SNAPSHOT not in name and name not in self.files]
+        new = [name for name in names if layout.RECORDS.fullmatch(name) and name not in self.files]
         for content in self._store.read_all(new):
             self._add(content)
         self.files.update(new)
@@ -84,7 +84,7 @@ class State:
             kept = [r for each in self.videos.values() for r in {each.latest, each.published, *each.attempts} if r]
             schema = SCHEMA.with_metadata({**SCHEMA.metadata, b"covers": json.dumps(sorted(self.files))})
             tables = (table for _, table in self.details(kept, *SCHEMA.names))
-            self._store.write(f"runs/{run}/{_SNAPSHOT}", as_bytes(schema, tables))
+            self._store.write(layout.snapshot(run), as_bytes(schema, tables))
 
     def _decompress(self, group: int, columns: tuple[str, ...]) -> pa.Table:
         file, number = self._groups[group]
@@ -106,8 +106,8 @@ class State:
         return file
 
 
-def open_archive(dest: str) -> tuple[Store, State]:
-    state = State(store := open_store(normalize(dest)))
+def open_archive(dest: str, options: StorageOptions) -> tuple[Store, State]:
+    state = State(store := open_dest(dest, options))
     if not state.files:
         raise UsageError(f"{store.url} holds no runs of vsum")
     return store, state

@@ -9,8 +9,9 @@ from vsum_core.archive.records import Record
 from vsum_core.archive.report import Remark, Report
 from vsum_core.archive.state import open_archive
 from vsum_core.errors import printable
-from vsum_core.graph import STAGES
-from vsum_core.pipeline import ARTIFACT_NAME
+from vsum_core.steps.step import STAGES
+from vsum_core.storage import layout
+from vsum_core.storage.options import NO_OPTIONS, StorageOptions
 
 _RECENT_RUNS = 10
 
@@ -25,8 +26,8 @@ class Status(BaseModel):
     cache_bytes: dict[str, int]  # by stage
 
 
-def status(dest: str) -> Status:
-    store, state = open_archive(dest)
+def status(dest: str, options: StorageOptions = NO_OPTIONS) -> Status:
+    store, state = open_archive(dest, options)
     histories = state.videos.values()
     published = state.published
     problems = [history.problem for history in histories if history.problem]
@@ -45,8 +46,8 @@ def status(dest: str) -> Status:
         with suppress(ValidationError):
             runs.append(Report.model_validate_json(content or b""))
     sizes: Counter[str] = Counter(dict.fromkeys(STAGES[:-1], 0))
-    for entry in store.list("cache"):
-        if found := ARTIFACT_NAME.fullmatch(entry.name):
+    for entry in store.list(layout.CACHE):
+        if found := layout.ARTIFACT.fullmatch(entry.name):
             sizes[found["stage"]] += entry.size
     return Status(
         videos={

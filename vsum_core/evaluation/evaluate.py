@@ -5,25 +5,27 @@ import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import cv2
 import numpy as np
 from pydantic import BaseModel
 
-from vsum_core.archive.plan import Request, make_plan
+from vsum_core.archive.plan import make_plan
+from vsum_core.archive.request import Request
 from vsum_core.archive.state import State
 from vsum_core.concurrency import usable_cores
+from vsum_core.engine.pipeline import Pipeline
 from vsum_core.errors import BadVideo, NoVideo, UsageError, printable
 from vsum_core.evaluation.cus import Agreement, agreement, hue_histogram
 from vsum_core.evaluation.fidelity import Yardstick
 from vsum_core.features.moments import scaled_features
 from vsum_core.media.picture import sample_scale
-from vsum_core.pipeline import Pipeline
-from vsum_core.storage import normalize, open_store
+from vsum_core.render.summary import decode_picture
+from vsum_core.storage import layout, open_dest
+from vsum_core.storage.options import NO_OPTIONS, StorageOptions
 from vsum_core.storage.store import Store
-from vsum_core.summary import decode_picture
 
 _IMAGE = re.compile(r"(?:(?P<folder>.*)/)?(?!\._)[^/]+\.(jpe?g|png|webp|bmp)", re.IGNORECASE | re.DOTALL)
 
@@ -49,17 +51,23 @@ class Pictures:
 
 
 def evaluate(
-    summaries: str, *, users: str | None = None, videos: str | None = None, subfolder: str | None = None
+    summaries: str,
+    *,
+    users: str | None = None,
+    videos: str | None = None,
+    subfolder: str | None = None,
+    source_options: StorageOptions = NO_OPTIONS,
+    dest_options: StorageOptions = NO_OPTIONS,
 ) -> Scores:
     """By people's picks if `users` is given; by fidelity and ratio if not, or if `videos` is given too."""
-    store = open_store(normalize(summaries))
+    store = open_dest(summaries, dest_options)
     state = State(store)
     found = _published(store, state) if state.files else _image_folders(store, subfolder)
     if not found:
         raise UsageError(f"{store.url} holds neither summaries nor folders of images")
     rows: dict[str, dict[str, float]] = defaultdict(dict)
     if users:
-        picks = _picks(open_store(normalize(users)))
+        picks = _picks(open_dest(users, source_options))
         for name, pictures in found.items():
             if people := next((picks[alias] for alias in _aliases(name) if alias in picks), None):
                 automatic = list(map(hue_histogram, pictures))
@@ -68,7 +76,9 @@ def evaluate(
     if videos or not users:
         if not videos and not state.files:
             raise UsageError("folders of images need --users or --videos to be scored against")
-        for name, scores in _fidelity(found, videos, store.url if state.files else None):
+        sources = (videos,) if videos else tuple(filter(None, (pictures.source for pictures in found.values())))
+        request = Request(sources, store.url, moved=True, source_options=source_options, dest_options=dest_options)
+        for name, scores in _fidelity(found, request, has_cache=bool(state.files)):
             rows[name] |= scores
     if not rows:
         raise UsageError(f"no name in {store.url} matches one in {users or videos}; the first is {next(iter(found))}")
@@ -88,7 +98,9 @@ def _aliases(name: str) -> tuple[str, ...]:
 
 def _published(store: Store, state: State) -> dict[str, Pictures]:
     return {
-        record.video: Pictures(store, [f"videos/{record.video}/{each['image']}" for each in keyframes], record.source)
+        record.video: Pictures(
+            store, [layout.video_file(record.video, each["image"]) for each in keyframes], record.source
+        )
         for record, keyframes in state.values(state.published, "keyframes")
     }
 
@@ -120,17 +132,16 @@ def _picks(store: Store) -> dict[str, list[Pictures]]:
 
 
 def _fidelity(
-    found: dict[str, Pictures], videos: str | None, dest: str | None
+    found: dict[str, Pictures], request: Request, *, has_cache: bool
 ) -> Iterator[tuple[str, dict[str, float]]]:
     """A DEST's own cache has the samples. For other tools' images they are decoded into a temporary folder."""
     with tempfile.TemporaryDirectory() as scratch:
-        sources = (videos,) if videos else tuple(filter(None, (pictures.source for pictures in found.values())))
-        plan = make_plan(Request(sources, dest or scratch, moved=True))
+        plan = make_plan(request if has_cache else replace(request, out=scratch))
         for source in plan.sources:
             if name := next((alias for alias in _aliases(source.name) if alias in found), None):
-                job = plan.job(source, usable_cores())
+                pipeline = Pipeline(plan.job(source, usable_cores()))
                 try:
-                    yardstick = Pipeline(job).apply(partial(Yardstick, job), ("samples",))
+                    yardstick = pipeline.apply(partial(Yardstick, pipeline.context), ("samples",))
                 except (BadVideo, NoVideo):
                     continue
                 yield name, yardstick.scores(np.array([scaled_features(_as_sample(each)) for each in found[name]]))

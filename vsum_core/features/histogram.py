@@ -3,11 +3,20 @@
 import cv2
 import numpy as np
 import pyarrow as pa
+from pydantic import Field
 
-from vsum_core.graph import step
-from vsum_core.job import Job
-from vsum_core.samples import Batches, measure_each
+from vsum_core.settings.parameters import Parameters
+from vsum_core.steps.context import Context
+from vsum_core.steps.samples import Batches, measure_each
+from vsum_core.steps.step import step
 from vsum_core.storage.artifact import Artifact
+
+
+class Bins(Parameters):
+    table = "features"
+
+    hue_bins: int = Field(default=16, ge=2, le=64)
+    """Hue bins of the HSV histogram, beside 4 each of saturation and value. Raising it tells closer colours apart."""
 
 
 def hellinger_histogram(rgb: np.ndarray, hue_bins: int) -> np.ndarray:
@@ -16,6 +25,6 @@ def hellinger_histogram(rgb: np.ndarray, hue_bins: int) -> np.ndarray:
     return np.sqrt(counts / counts.sum())
 
 
-@step("features", name="histogram", version=1, schema=pa.schema({"vector": pa.list_(pa.float16())}))
-def histogram(job: Job, samples: Artifact, *, hue_bins: int) -> Batches:
-    return measure_each(job, samples, lambda rgb: {"vector": hellinger_histogram(rgb, hue_bins)}, shrink=2)
+@step("features.histogram", stage="features", version=1, schema=pa.schema({"vector": pa.list_(pa.float16())}))
+def histogram(context: Context, samples: Artifact, *, bins: Bins) -> Batches:
+    return measure_each(context, samples, lambda rgb: {"vector": hellinger_histogram(rgb, bins.hue_bins)}, shrink=2)

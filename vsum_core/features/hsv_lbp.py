@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pyarrow as pa
 
-from vsum_core.graph import step
-from vsum_core.job import Job
-from vsum_core.samples import Batches, measure_each
+from vsum_core.steps.context import Context
+from vsum_core.steps.samples import Batches, measure_each
+from vsum_core.steps.step import step
 from vsum_core.storage.artifact import Artifact
 
 _HUE_BIN = (np.searchsorted([20, 40, 75, 155, 190, 270, 295, 315], np.arange(362)) % 8).astype(np.uint8)
@@ -43,6 +43,6 @@ def fused(rgb: np.ndarray) -> np.ndarray:
     return np.append(colour_histogram(rgb), lbp_histogram(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)))
 
 
-@step("features", name="hsv_lbp", version=1, schema=pa.schema({"vector": pa.list_(pa.float32())}))
-def hsv_lbp(job: Job, samples: Artifact) -> Batches:
-    return measure_each(job, samples, lambda rgb: {"vector": fused(rgb)})
+@step("features.hsv_lbp", stage="features", version=1, schema=pa.schema({"vector": pa.list_(pa.float32())}))
+def hsv_lbp(context: Context, samples: Artifact) -> Batches:
+    return measure_each(context, samples, lambda rgb: {"vector": fused(rgb)})

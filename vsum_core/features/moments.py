@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pyarrow as pa
 
-from vsum_core.graph import step
-from vsum_core.job import Job
-from vsum_core.samples import Batches, measure_each
+from vsum_core.steps.context import Context
+from vsum_core.steps.samples import Batches, measure_each
+from vsum_core.steps.step import step
 from vsum_core.storage.artifact import Artifact
 
 GREY_LEVELS = 16
@@ -59,6 +59,6 @@ def scaled_features(rgb: np.ndarray) -> np.ndarray:
     return (np.array([*colour_moments(rgb), *texture(grey), entropy_2d(grey)]) - _LEAST) / (_MOST - _LEAST)
 
 
-@step("features", name="moments", version=1, schema=pa.schema({"vector": pa.list_(pa.float32())}))
-def moments(job: Job, samples: Artifact) -> Batches:
-    return measure_each(job, samples, lambda rgb: {"vector": scaled_features(rgb)})
+@step("features.moments", stage="features", version=1, schema=pa.schema({"vector": pa.list_(pa.float32())}))
+def moments(context: Context, samples: Artifact) -> Batches:
+    return measure_each(context, samples, lambda rgb: {"vector": scaled_features(rgb)})

@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 import pyarrow as pa
 
-from vsum_core.graph import step
-from vsum_core.job import Job
-from vsum_core.samples import Batches, measure_each
+from vsum_core.algorithms.bars import Bars
+from vsum_core.steps.context import Context
+from vsum_core.steps.samples import Batches, measure_each
+from vsum_core.steps.step import step
 from vsum_core.storage.artifact import Artifact
 
 _MEASURES = ("contrast", "blur", "focus", "shadows", "median", "highlights")
@@ -50,25 +51,17 @@ def focus(grey: np.ndarray) -> float:
     return min(scores, default=_NOTHING_TO_BLUR)
 
 
-def _between_bars(grey: np.ndarray) -> tuple[slice, ...]:
-    """Black bars come in equal pairs, and say nothing about the picture between them."""
-    left, top, width, height = cv2.boundingRect(cv2.threshold(grey, _BAR_LEVEL, 1, cv2.THRESH_BINARY)[1])
-    bars = min(top, len(grey) - top - height), min(left, grey.shape[1] - left - width)
-    cuts = [min(bar + 2, side * 3 // 8) if bar else 0 for bar, side in zip(bars, grey.shape, strict=True)]
-    return tuple(slice(cut, side - cut) for cut, side in zip(cuts, grey.shape, strict=True))
-
-
 def measure(rgb: np.ndarray) -> dict[str, float]:
     """Contrast (the variance of intensity), blur, focus, and the darkest, middle and brightest channel levels."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-    inside = _between_bars(grey)
-    grey, channels = grey[inside], rgb[inside].reshape(-1, 1)
+    bars = Bars.around(grey, _BAR_LEVEL).paired(*grey.shape)
+    grey, channels = bars.crop(grey[..., None])[..., 0], bars.crop(rgb).reshape(-1, 1)
     darker = np.cumsum(cv2.calcHist([channels], [0], None, [256], [0, 256]))
     levels = np.searchsorted(darker, np.array([0.001, 0.5, 0.999]) * channels.size) / 255
     contrast = (cv2.meanStdDev(grey)[1].item() / 255) ** 2
     return dict(zip(_MEASURES, (contrast, blur(grey), focus(grey), *levels), strict=True))
 
 
-@step("features", name="quality", version=1, schema=pa.schema(dict.fromkeys(_MEASURES, pa.float32())))
-def quality(job: Job, samples: Artifact) -> Batches:
-    return measure_each(job, samples, measure)
+@step("features.quality", stage="features", version=1, schema=pa.schema(dict.fromkeys(_MEASURES, pa.float32())))
+def quality(context: Context, samples: Artifact) -> Batches:
+    return measure_each(context, samples, measure)

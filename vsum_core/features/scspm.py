@@ -1,11 +1,12 @@
 """ScSPM (Yang et al. 2009) with the closed-form ridge code of doi:10.1186/s13640-016-0122-9, eq. 10."""
 
 from functools import cache
-from importlib.resources import as_file, files
+from pathlib import Path
 
 import cv2
 import numpy as np
 
+DICTIONARY = Path(__file__).with_name("dictionary.npy")
 PATCH_PX, STEP_PX = 16, 8
 SKETCH_SIZE = 512
 _CELL_PX = PATCH_PX // 4
@@ -35,8 +36,7 @@ def dense_sift(grey: np.ndarray) -> np.ndarray:
 
 def dictionary() -> np.ndarray:
     """1024 atoms of 128 values, made by scripts/train_dictionary.py."""
-    with as_file(files(__package__) / "dictionary.npy") as path:
-        return np.load(path).astype(float)
+    return np.load(DICTIONARY).astype(float)
 
 
 @cache

@@ -9,7 +9,6 @@ import av
 from av.codec.hwaccel import HWAccel
 from av.video.frame import PictureType
 
-from vsum_core.concurrency import PULSE
 from vsum_core.media.container import MAX_PIXELS, Video
 from vsum_core.media.packets import Coded
 
@@ -133,7 +132,7 @@ class Playback:
 
     def _decode(self, codec: av.VideoCodecContext, coded: Coded | None) -> Iterator[Shown]:
         assert self._first_s is not None
-        PULSE.beat()
+        self._decoders.file.meter.beat()
         self._decoders.file.raise_fault()
         try:
             frames = codec.decode(coded.packet if coded else None)

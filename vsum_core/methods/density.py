@@ -6,36 +6,36 @@ import pyarrow as pa
 from vsum_core.algorithms import canopy
 from vsum_core.algorithms.distances import euclidean
 from vsum_core.algorithms.regroup import regroup
-from vsum_core.features.moments import moments
-from vsum_core.graph import step
-from vsum_core.job import Job
-from vsum_core.methods import tables
 from vsum_core.methods.thinning import thin_evenly
-from vsum_core.samples import stream_of
+from vsum_core.settings.general import Count
+from vsum_core.steps import tables
+from vsum_core.steps.context import Context
+from vsum_core.steps.samples import stream_of
+from vsum_core.steps.step import step
 from vsum_core.storage.artifact import Artifact, Rows
 
 
-@step("cluster", name="threshold", version=1, schema=pa.schema({"threshold": pa.float64()}))
-def search_threshold(job: Job, samples: Artifact, moments: Artifact, skim: Artifact) -> Rows:
+@step("density.threshold", stage="cluster", version=1, schema=pa.schema({"threshold": pa.float64()}))
+def search_threshold(context: Context, samples: Artifact, moments: Artifact, skim: Artifact) -> Rows:
     """The ratio counts frames, as the paper's does, so each kept sample weighs the frames that it stands for."""
     kept, seconds = tables.kept_of(samples, skim)
     vectors, frames = moments["vector"][kept], np.maximum(seconds * stream_of(samples).frame_rate, 1)
     return {"threshold": [canopy.search_threshold(euclidean(vectors), frames, np.sqrt(vectors.shape[1]))]}
 
 
-@step("cluster", version=1, schema=tables.CLUSTER)
+@step("density.cluster", stage="cluster", version=1, schema=tables.CLUSTER)
 def canopy_groups(
-    job: Job, samples: Artifact, moments: Artifact, skim: Artifact, threshold: Artifact, *, keyframes: int | None
+    context: Context, samples: Artifact, moments: Artifact, skim: Artifact, threshold: Artifact, *, count: Count
 ) -> Rows:
     kept, seconds = tables.kept_of(samples, skim)
     vectors = moments["vector"][kept].astype(float)
     groups = canopy.clusters(vectors, seconds, threshold["threshold"][0])
-    return tables.cluster_rows(skim["proxy"], regroup(vectors, groups, seconds, keyframes) if keyframes else groups)
+    return tables.cluster_rows(skim, regroup(vectors, groups, seconds, count.keyframes) if count.keyframes else groups)
 
 
-@step("select", version=1, schema=tables.SELECT)
+@step("density.select", stage="select", version=1, schema=tables.SELECT)
 def heaviest(
-    job: Job, samples: Artifact, moments: Artifact, skim: Artifact, threshold: Artifact, cluster: Artifact
+    context: Context, samples: Artifact, moments: Artifact, skim: Artifact, threshold: Artifact, cluster: Artifact
 ) -> Rows:
     rows, groups = tables.candidates_of(cluster)
     seconds = tables.kept_of(samples, skim)[1]
@@ -43,4 +43,4 @@ def heaviest(
     return tables.select_rows(rows, chosen, weight=weight)
 
 
-STEPS = moments, thin_evenly, search_threshold, canopy_groups, heaviest
+STEPS = thin_evenly, search_threshold, canopy_groups, heaviest

@@ -4,19 +4,20 @@ import math
 
 import cv2
 import numpy as np
+from pydantic import Field
 
 from vsum_core.algorithms import frame_cost, graph_matching, kts, spectral
 from vsum_core.algorithms.distances import centres, hellinger_kernel, principal_components, renumber
 from vsum_core.algorithms.regroup import regroup
 from vsum_core.algorithms.timeline import keep_more
-from vsum_core.features.histogram import histogram
-from vsum_core.features.quality import quality
-from vsum_core.features.scspm import scspm, sketch
+from vsum_core.features.scspm import DICTIONARY, scspm, sketch
 from vsum_core.features.skew import skew_rad
-from vsum_core.graph import step
-from vsum_core.job import Job
-from vsum_core.methods import tables
-from vsum_core.samples import Batches, measure_each, seconds_of
+from vsum_core.settings.general import Count
+from vsum_core.settings.parameters import Parameters
+from vsum_core.steps import tables
+from vsum_core.steps.context import Context
+from vsum_core.steps.samples import Batches, measure_each, seconds_of
+from vsum_core.steps.step import step
 from vsum_core.storage.artifact import Artifact, Rows
 
 _LARGEST_WINDOW = 1500  # samples
@@ -24,80 +25,121 @@ _GROUPS_AT_ONCE = 24  # in one linear programme, which is dense
 _DIMENSIONS = 12
 
 
-@step("skim", version=1, schema=tables.SKIM)
+class Skimming(Parameters):
+    table = "skim"
+
+    window_s: float = Field(default=210.0, ge=10, le=1800)
+    """Seconds of video that are clustered at a time. Raising it keeps fewer repeats, and takes longer."""
+    min_eigenvalue: float = Field(default=0.005, gt=0, lt=1)
+    """The paper's θa: a window has one cluster for each eigenvalue above it. Raising it keeps fewer frames."""
+    keep_share: float = Field(default=0.07, gt=0, le=1)
+    """Frames kept for each second that a cluster lasts, and at least one. Raising it gives select more choice."""
+
+
+class Coding(Parameters):
+    table = "describe"
+
+    ridge: float = Field(default=0.15, gt=0)
+    """The paper's α, the ridge of the ScSPM code. Raising it spreads each patch over more atoms."""
+
+
+class Segmenting(Parameters):
+    table = "segment"
+
+    penalty: float = Field(default=1.0, ge=0)
+    """The paper's C, the price of a change point. Raising it gives fewer, longer segments."""
+
+
+class Grouping(Parameters):
+    table = "cluster"
+
+    min_eigenvalue: float = Field(default=0.01, gt=0, lt=1)
+    """The paper's θb: a segment has one cluster for each eigenvalue above it. Raising it gives fewer keyframes."""
+
+
+class Matching(Parameters):
+    table = "select"
+
+    quality_weight: float = Field(default=100.0, ge=0)
+    """The paper's λ. Raising it favours sharp, steady, level frames over typical ones."""
+    ridge: float = Field(default=0.1, gt=0)
+    """The paper's η. Raising it rebuilds each group's centre from more of the others."""
+
+
+@step("sparse.skim", stage="skim", version=1, schema=tables.SKIM)
 def spectral_skim(
-    job: Job,
+    context: Context,
     samples: Artifact,
     histogram: Artifact,
     *,
-    window_s: float,
-    min_eigenvalue: float,
-    keep_share: float,
-    keyframes: int | None,
+    skimming: Skimming,
+    count: Count,
 ) -> Rows:
     seconds = seconds_of(samples)
-    count = max(round(seconds.sum() / window_s), math.ceil(len(seconds) / _LARGEST_WINDOW))
-    windows = ((np.cumsum(seconds) - seconds) * count / seconds.sum()).astype(int)
+    parts = max(round(seconds.sum() / skimming.window_s), math.ceil(len(seconds) / _LARGEST_WINDOW))
+    windows = ((np.cumsum(seconds) - seconds) * parts / seconds.sum()).astype(int)
+    limits = skimming.min_eigenvalue, skimming.keep_share
     proxy = [
-        rows[spectral.skim_window(histogram["vector"][rows].astype(float), seconds[rows], min_eigenvalue, keep_share)]
+        rows[spectral.skim_window(histogram["vector"][rows].astype(float), seconds[rows], *limits)]
         for rows in np.split(np.arange(len(seconds)), np.flatnonzero(np.diff(windows)) + 1)
     ]
-    return {"proxy": keep_more(np.concatenate(proxy), samples["time_s"], seconds, 2 * (keyframes or 0))}
+    return tables.skim_rows(keep_more(np.concatenate(proxy), samples["time_s"], seconds, 2 * (count.keyframes or 0)))
 
 
-def describe_kept(job: Job, samples: Artifact, skim: Artifact, ridge: float, shrink: int) -> Batches:
+def describe_kept(context: Context, samples: Artifact, skim: Artifact, ridge: float, shrink: int) -> Batches:
     def describe(rgb: np.ndarray) -> Rows:
         grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
         return {"vector": sketch(scspm(grey, ridge)), "skew_rad": skew_rad(grey)}
 
-    return measure_each(job, samples, describe, rows=tables.kept_of(samples, skim)[0], shrink=shrink)
+    return measure_each(context, samples, describe, rows=tables.kept_of(samples, skim)[0], shrink=shrink)
 
 
-@step("describe", version=1, schema=tables.DESCRIBE)
-def scspm_and_skew(job: Job, samples: Artifact, skim: Artifact, *, ridge: float) -> Batches:
-    return describe_kept(job, samples, skim, ridge, shrink=1)
+@step("sparse.describe", stage="describe", version=1, schema=tables.DESCRIBE, files=[DICTIONARY])
+def scspm_and_skew(context: Context, samples: Artifact, skim: Artifact, *, coding: Coding) -> Batches:
+    return describe_kept(context, samples, skim, coding.ridge, shrink=1)
 
 
-@step("segment", version=1, schema=tables.SEGMENT)
-def kernel_segments(job: Job, samples: Artifact, histogram: Artifact, skim: Artifact, *, penalty: float) -> Rows:
+@step("sparse.segment", stage="segment", version=1, schema=tables.SEGMENT)
+def kernel_segments(
+    context: Context, samples: Artifact, histogram: Artifact, skim: Artifact, *, cutting: Segmenting
+) -> Rows:
     """The skim keeps frames in proportion to time already, so each counts once."""
     kept, _ = tables.kept_of(samples, skim)
-    return {"sample": kept, "segment": kts.segments(histogram["vector"][kept], np.ones(len(kept)), penalty)}
+    return {"sample": kept, "segment": kts.segments(histogram["vector"][kept], np.ones(len(kept)), cutting.penalty)}
 
 
-@step("cluster", version=1, schema=tables.CLUSTER)
+@step("sparse.cluster", stage="cluster", version=1, schema=tables.CLUSTER)
 def spectral_groups(
-    job: Job,
+    context: Context,
     samples: Artifact,
     skim: Artifact,
     describe: Artifact,
     segment: Artifact,
     *,
-    min_eigenvalue: float,
-    keyframes: int | None,
+    grouping: Grouping,
+    count: Count,
 ) -> Rows:
     vectors, segments = describe["vector"].astype(float), segment["segment"]
     groups = np.empty(len(vectors), int)
     for number in range(segments.max() + 1):
         rows = np.flatnonzero(segments == number)
         similarity = hellinger_kernel(vectors[rows])
-        groups[rows] = rows[0] + spectral.spectral_clusters(similarity, np.ones(len(rows)), min_eigenvalue)
+        groups[rows] = rows[0] + spectral.spectral_clusters(similarity, np.ones(len(rows)), grouping.min_eigenvalue)
     seconds = tables.kept_of(samples, skim)[1]
-    groups = regroup(vectors, groups, seconds, keyframes) if keyframes else renumber(groups)
-    return tables.cluster_rows(skim["proxy"], groups)
+    groups = regroup(vectors, groups, seconds, count.keyframes) if count.keyframes else renumber(groups)
+    return tables.cluster_rows(skim, groups)
 
 
-@step("select", version=1, schema=tables.SELECT)
+@step("sparse.select", stage="select", version=1, schema=tables.SELECT)
 def match_graph(
-    job: Job,
+    context: Context,
     samples: Artifact,
     quality: Artifact,
     skim: Artifact,
     describe: Artifact,
     cluster: Artifact,
     *,
-    quality_weight: float,
-    ridge: float,
+    matching: Matching,
 ) -> Rows:
     rows, groups = tables.candidates_of(cluster)
     described = np.searchsorted(tables.kept_of(samples, skim)[0], rows)
@@ -111,10 +153,11 @@ def match_graph(
         distance[places] = frame_cost.mahalanobis(vectors, own, equal)
         cost[places] *= distance[places] / max((cost[places] * distance[places]).max(), 1e-9)
         means = centres(vectors, own, equal)
-        chosen += list(places[graph_matching.choose(vectors, own, cost[places], means, quality_weight, ridge)])
+        best = graph_matching.choose(vectors, own, cost[places], means, matching.quality_weight, matching.ridge)
+        chosen += list(places[best])
     return tables.select_rows(
         rows, np.array(chosen), **measures, skew_deg=np.degrees(skew), distance=distance, cost=cost
     )
 
 
-STEPS = histogram, quality, spectral_skim, scspm_and_skew, kernel_segments, spectral_groups, match_graph
+STEPS = spectral_skim, scspm_and_skew, kernel_segments, spectral_groups, match_graph

@@ -4,20 +4,25 @@ import math
 
 import numpy as np
 import pyarrow as pa
+from pydantic import Field
 
-from vsum_core.algorithms import flaws, kts, linkage, takes
-from vsum_core.algorithms.distances import renumber
+from vsum_core.algorithms import flaws as flaws_of
+from vsum_core.algorithms import kts, linkage
+from vsum_core.algorithms import takes as takes_of
+from vsum_core.algorithms.distances import best_in_each, renumber
 from vsum_core.algorithms.likeness import Likeness
 from vsum_core.algorithms.regroup import split
-from vsum_core.algorithms.timeline import keep_more, most_keyframes, nearest, spread
+from vsum_core.algorithms.timeline import fillers, keep_more, most_keyframes, nearest
 from vsum_core.algorithms.views import layouts
-from vsum_core.features.histogram import histogram
-from vsum_core.features.look import look, looks_of
-from vsum_core.features.quality import quality
-from vsum_core.graph import step
-from vsum_core.job import Job
-from vsum_core.methods import sparse, tables
-from vsum_core.samples import Batches, edges_s, seconds_of, stream_of
+from vsum_core.features.thumbnail import thumbnails_of
+from vsum_core.methods import sparse
+from vsum_core.methods.uniform import LengthRule
+from vsum_core.settings.general import Count
+from vsum_core.settings.parameters import Parameters
+from vsum_core.steps import tables
+from vsum_core.steps.context import Context
+from vsum_core.steps.samples import Batches, edges_s, seconds_of, stream_of
+from vsum_core.steps.step import step
 from vsum_core.storage.artifact import Artifact, Rows
 
 _MOST_TAKES = 400
@@ -26,142 +31,222 @@ _NEARLY_AS_GOOD = 0.12  # in merit: select chooses among such frames
 _SAME_SEGMENT, _OTHER_SEGMENT = 0.95, 1.15  # factors on the distance between two takes
 _FLEETING_S, _FLEETING_SHARE = 2.2, 0.03
 _FAST_CUT_SHARE = 0.25  # where brief shots fill more of a video, they are its content
+_LASTING, _FIRST = 0.3, 0.2  # in merit: for the logarithm of a take's seconds, and for the first take of a group
 
-# The last two columns are set on the best sample of each take: whether it is the take before it, tilted, and its
-# distance to every take, as float16.
-_SKIM = pa.schema(
-    {
-        "proxy": pa.int32(),
-        "flaw": pa.string(),
-        "take": pa.int32(),
-        "merit": pa.float32(),
-        "is_turned": pa.bool_(),
-        "distances": pa.binary(),
-    }
-)
+# A row for each sample that is in a take. Its proxy is the nearest of that take's few good samples.
+_TAKES = pa.schema({"sample": pa.int32(), "take": pa.int32(), "merit": pa.float32(), "proxy": pa.int32()})
+# A row for each take: its best sample, whether it is the take before it tilted, and its distance to every take.
+_VIEWS = pa.schema({"best": pa.int32(), "is_turned": pa.bool_(), "distances": pa.list_(pa.float16())})
+# A row for each take. One that has a flaw is a scene of its own, which is not shown.
+_SCENES = pa.schema({"scene": pa.int32(), "flaw": pa.string()})
 
 
-@step("skim", version=1, schema=_SKIM)
-def skim_takes(
-    job: Job, samples: Artifact, histogram: Artifact, quality: Artifact, look: Artifact, *, keyframes: int | None
-) -> Rows:
-    """Set the flawed samples aside, cut the rest into takes, and keep the best of each take."""
-    times_s, seconds, count = samples["time_s"], seconds_of(samples), len(samples)
-    flaw = flaws.picture_flaws(quality["shadows"], quality["median"], quality["highlights"], quality["focus"], seconds)
-    flaw[(flaw == "") & flaws.blends(looks_of(look), times_s)] = "dissolving"
-    usable = np.flatnonzero(flaw == "")
-    if not len(usable):  # every video gets a frame: the least bad, and of equals the middle one
-        usable = np.lexsort((np.abs(np.arange(count) - count // 2), -quality["contrast"]))[:1]
+class Merging(Parameters):
+    table = "cluster"
 
-    likeness = Likeness(looks_of(look), histogram["vector"], look["texture"], times_s, seconds, usable)
-    runs = takes.longest_throughout(takes.find_takes(likeness, usable), seconds, max(_MOST_TAKES, keyframes or 0))
-    proxy, take, merit, best = np.full(count, -1), np.full(count, -1), np.zeros(count), []
-    export_pixels = samples["number"] * stream_of(samples).pixels
-    measures = quality["focus"], quality["contrast"], likeness.presence, export_pixels, seconds
-    for number, whole in enumerate(runs):
-        rows = whole[:: math.ceil(len(whole) / _MOST_JUDGED)]
-        make_up = np.hstack([histogram["vector"][rows], look["texture"][rows], 0.5 * layouts(looks_of(look)[rows])])
-        judged = takes.merit(make_up, *(each[rows] for each in measures))
-        ranked = np.argsort(-judged, kind="stable")[: 3 if len(runs) < 100 else 2]
-        good = np.sort(rows[ranked[judged[ranked] >= judged.max() - _NEARLY_AS_GOOD]])
-        take[whole], proxy[whole] = number, whole[nearest(times_s[whole], np.searchsorted(whole, good))]
-        merit[whole] = judged.min()
-        merit[rows] = judged
-        best.append(int(rows[ranked[0]]))
-    flaw[(flaw == "") & (take < 0)] = "crowded out"
-
-    is_turned, distances = np.zeros(count, bool), np.full(count, None)
-    is_turned[best[1:]] = [likeness.is_turned(runs[i][-1], runs[i + 1][0]) for i in range(len(runs) - 1)]
-    distances[best] = [row.astype(np.float16).tobytes() for row in takes.take_distances(likeness, runs, best)]
-    if keyframes:
-        proxy = keep_more(proxy, times_s, seconds, 3 * keyframes)
-        spare = np.flatnonzero(proxy < 0)
-        fillers = spare[spread(seconds[spare], keyframes - (proxy >= 0).sum())]
-        proxy[fillers] = fillers
-    return {"proxy": proxy, "flaw": flaw, "take": take, "merit": merit, "is_turned": is_turned, "distances": distances}
+    distinctness: float = Field(default=1.0, gt=0, le=4)
+    """How different two views must be to get a keyframe each, as a multiple of the default. Raising it gives fewer."""
+    keep_returns: bool = False
+    """Give a scene a new keyframe each time that the video returns to it, as a diary wants."""
 
 
-@step("describe", version=1, schema=tables.DESCRIBE)
-def describe_briefly(job: Job, samples: Artifact, skim: Artifact, *, ridge: float) -> Batches:
-    """Half the size will do, since these descriptors only choose among frames that are all good."""
-    return sparse.describe_kept(job, samples, skim, ridge, shrink=2)
+@step("story.picture_flaws", stage="skim", version=1, schema=tables.FLAWS)
+def find_picture_flaws(context: Context, samples: Artifact, quality: Artifact, thumbnail: Artifact) -> Rows:
+    levels = quality["shadows"], quality["median"], quality["highlights"], quality["focus"]
+    flaw = flaws_of.picture_flaws(*levels, seconds_of(samples))
+    flaw[(flaw == "") & flaws_of.blends(thumbnails_of(thumbnail), samples["time_s"])] = "dissolving"
+    return {"sample": np.flatnonzero(flaw != ""), "flaw": flaw[flaw != ""]}
 
 
-@step("segment", version=1, schema=tables.SEGMENT)
-def weighted_segments(job: Job, samples: Artifact, histogram: Artifact, skim: Artifact, *, penalty: float) -> Rows:
-    kept, seconds = tables.kept_of(samples, skim)
-    return {"sample": kept, "segment": kts.segments(histogram["vector"][kept], seconds, penalty)}
-
-
-@step("cluster", version=1, schema=tables.CLUSTER)
-def group_takes(
-    job: Job,
+@step("story.likeness", stage="skim", version=1, schema=None)
+def learn_likeness(
+    context: Context,
     samples: Artifact,
-    skim: Artifact,
+    histogram: Artifact,
+    quality: Artifact,
+    thumbnail: Artifact,
+    picture_flaws: Artifact,
+) -> Likeness:
+    rows = np.arange(len(samples))
+    usable = np.setdiff1d(rows, picture_flaws["sample"])
+    if not len(usable):  # every video gets a frame: the least bad, and of equals the middle one
+        usable = np.lexsort((np.abs(rows - len(rows) // 2), -quality["contrast"]))[:1]
+    pictures = thumbnails_of(thumbnail), histogram["vector"], thumbnail["texture"]
+    return Likeness(*pictures, samples["time_s"], seconds_of(samples), usable)
+
+
+@step("story.takes", stage="skim", version=1, schema=_TAKES)
+def cut_takes(
+    context: Context,
+    samples: Artifact,
+    histogram: Artifact,
+    quality: Artifact,
+    thumbnail: Artifact,
+    likeness: Likeness,
+    *,
+    count: Count,
+) -> Rows:
+    """Cut the usable samples into takes, and find the best of each take."""
+    times_s, seconds, pixels = samples["time_s"], seconds_of(samples), stream_of(samples).pixels
+    runs = takes_of.longest_throughout(takes_of.find_takes(likeness), seconds, max(_MOST_TAKES, count.keyframes or 0))
+    parts = []
+    for number, whole in enumerate(runs):
+        stride = math.ceil(len(whole) / _MOST_JUDGED)
+        rows = whole[::stride]
+        make_up = histogram["vector"][rows], thumbnail["texture"][rows], 0.5 * layouts(thumbnails_of(thumbnail)[rows])
+        measures = takes_of.Measures(
+            make_up=np.hstack(make_up),
+            focus=quality["focus"][rows],
+            contrast=quality["contrast"][rows],
+            presence=likeness.presence[rows],
+            export_pixels=samples["number"][rows] * pixels,
+            seconds=seconds[rows],
+        )
+        judged = takes_of.merit(measures)
+        ranked = np.argsort(-judged, kind="stable")[: 3 if len(runs) < 100 else 2]
+        good = np.sort(ranked[judged[ranked] >= judged.max() - _NEARLY_AS_GOOD]) * stride
+        merit = np.full(len(whole), judged.min())
+        merit[::stride] = judged
+        parts.append((whole, np.full(len(whole), number), merit, whole[nearest(times_s[whole], good)]))
+    return dict(zip(_TAKES.names, map(np.concatenate, zip(*parts, strict=True)), strict=True))
+
+
+@step("story.views", stage="skim", version=1, schema=_VIEWS)
+def compare_takes(context: Context, likeness: Likeness, takes: Artifact) -> Rows:
+    runs = np.split(takes["sample"], np.flatnonzero(np.diff(takes["take"])) + 1)
+    best = takes["sample"][best_in_each(takes["take"], -takes["merit"])]
+    is_turned = [False, *(likeness.is_turned(runs[i][-1], runs[i + 1][0]) for i in range(len(runs) - 1))]
+    return {"best": best, "is_turned": is_turned, "distances": takes_of.take_distances(likeness, runs, best)}
+
+
+@step("story.skim", stage="skim", version=1, schema=tables.SKIM)
+def keep_the_best(context: Context, samples: Artifact, takes: Artifact, *, count: Count) -> Rows:
+    """The good samples of each take, and as many more as a count needs, flawed ones last."""
+    rows, proxy, seconds = takes["sample"], takes["proxy"], seconds_of(samples)
+    if count.keyframes:
+        own = keep_more(np.searchsorted(rows, proxy), samples["time_s"][rows], seconds[rows], 3 * count.keyframes)
+        extra = fillers(np.setdiff1d(np.arange(len(samples)), rows), seconds, count.keyframes - len(rows))
+        rows, proxy = np.append(rows, extra), np.append(rows[own], extra)
+    return {"sample": np.sort(rows), "proxy": proxy[np.argsort(rows)]}
+
+
+@step("story.describe", stage="describe", version=1, schema=tables.DESCRIBE, files=sparse.scspm_and_skew.files)
+def describe_briefly(context: Context, samples: Artifact, skim: Artifact, *, coding: sparse.Coding) -> Batches:
+    """Half the size will do, since these descriptors only choose among frames that are all good."""
+    return sparse.describe_kept(context, samples, skim, coding.ridge, shrink=2)
+
+
+@step("story.segment", stage="segment", version=1, schema=tables.SEGMENT)
+def weighted_segments(
+    context: Context, samples: Artifact, histogram: Artifact, skim: Artifact, *, cutting: sparse.Segmenting
+) -> Rows:
+    kept, seconds = tables.kept_of(samples, skim)
+    return {"sample": kept, "segment": kts.segments(histogram["vector"][kept], seconds, cutting.penalty)}
+
+
+@step("story.scenes", stage="cluster", version=1, schema=_SCENES)
+def merge_takes(
+    context: Context,
+    samples: Artifact,
+    takes: Artifact,
+    views: Artifact,
     describe: Artifact,
     segment: Artifact,
     *,
-    distinctness: float,
-    keep_returns: bool,
-    count_scale: float,
-    keyframes: int | None,
+    merging: Merging,
+    length: LengthRule,
+    count: Count,
 ) -> Rows:
-    """Merge the takes that show the same thing, across segments too, and bring the groups to the right number."""
-    take, flaw, (kept, kept_s) = skim["take"], skim["flaw"].copy(), tables.kept_of(samples, skim)
-    best = np.flatnonzero([each is not None for each in skim["distances"]])
-    take_s = np.bincount(take[take >= 0], seconds_of(samples)[take >= 0])
-    segments = segment["segment"][np.searchsorted(kept, best)]
-    distances = np.array([np.frombuffer(row, np.float16) for row in skim["distances"][best]], float)
-    distances *= np.where(segments[:, None] == segments, _SAME_SEGMENT, _OTHER_SEGMENT)
+    """Merge the takes that show the same thing, across segments too, until there are few enough."""
+    take_s, best = _take_seconds(samples, takes), np.searchsorted(segment["sample"], views["best"])
+    segments = segment["segment"][best]
+    distances = views["distances"].astype(float) * np.where(
+        segments[:, None] == segments, _SAME_SEGMENT, _OTHER_SEGMENT
+    )
+    flaw = np.full(len(views), "", object)
+    flaw[flaws_of.tilted(views["is_turned"], distances, take_s, describe["skew_rad"][best])] = "tilted"
 
-    skew_rad = describe["skew_rad"][np.searchsorted(kept, best)]
-    is_tilted = flaws.tilted(skim["is_turned"][best], distances, take_s, skew_rad)
-    flaw[np.isin(take, np.flatnonzero(is_tilted))] = "tilted"
-    level = np.flatnonzero(~is_tilted)
-    groups = np.full(len(best), -1)
-    groups[level] = linkage.merge_alike(distances[np.ix_(level, level)], take_s[level], distinctness)
+    shown = np.flatnonzero(flaw == "")
+    groups = linkage.merge_alike(distances[np.ix_(shown, shown)], take_s[shown], merging.distinctness)
+    is_fleeting = _fleeting(groups, shown, takes, take_s, edges_s(samples))
+    if (count.keyframes or 1) <= len(set(groups[~is_fleeting])):
+        flaw[shown[is_fleeting]], shown, groups = "fleeting", shown[~is_fleeting], groups[~is_fleeting]
+    if merging.keep_returns:
+        groups = np.cumsum(np.diff(groups, prepend=groups[0]) != 0)
+    most = count.keyframes or most_keyframes(take_s.sum(), length.count_scale)
+    scene = len(views) + np.arange(len(views))
+    scene[shown] = linkage.merge_to_count(distances[np.ix_(shown, shown)], take_s[shown], groups, most)
+    return {"scene": scene, "flaw": flaw}
 
-    is_fleeting = _fleeting(groups, take, take_s, edges_s(samples))
-    if (keyframes or 1) <= len(set(groups[level][~is_fleeting[level]])):
-        flaw[np.isin(take, np.flatnonzero(is_fleeting))], groups[is_fleeting] = "fleeting", -1
-    shown = np.flatnonzero(groups >= 0)
-    if keep_returns:
-        groups[shown] = np.cumsum(np.diff(groups[shown], prepend=-1) != 0)
-    count = keyframes or most_keyframes(take_s.sum(), count_scale)
-    groups[shown] = linkage.merge_to_count(distances[np.ix_(shown, shown)], take_s[shown], groups[shown], count)
 
-    kept_groups = np.append(groups, -1)[take[kept]]
-    if keyframes:
-        kept_groups = _fill_up(kept_groups, describe["vector"].astype(float), kept_s, keyframes)
+def _take_seconds(samples: Artifact, takes: Artifact) -> np.ndarray:
+    return np.bincount(takes["take"], seconds_of(samples)[takes["sample"]])
+
+
+def _fleeting(
+    groups: np.ndarray, own: np.ndarray, takes: Artifact, take_s: np.ndarray, edges: np.ndarray
+) -> np.ndarray:
+    """Which of some takes are in groups too brief to be a scene, even if they filled the gaps beside them."""
+    first, last = (takes["sample"][best_in_each(takes["take"], sign * takes["sample"])][own] for sign in (1, -1))
+    is_brief = np.bincount(groups, edges[last + 1] - edges[np.maximum(first - 1, 0)]) < _FLEETING_S
+    is_slight = np.bincount(groups, take_s[own]) < _FLEETING_SHARE * take_s.sum()
+    is_fleeting = (is_brief & is_slight)[groups]
+    return is_fleeting & (take_s[own][is_fleeting].sum() < _FAST_CUT_SHARE * take_s.sum())
+
+
+@step("story.flaws", stage="cluster", version=1, schema=tables.FLAWS)
+def gather_flaws(
+    context: Context, samples: Artifact, picture_flaws: Artifact, takes: Artifact, scenes: Artifact
+) -> Rows:
+    flaw = np.full(len(samples), "crowded out", object)
+    flaw[takes["sample"]] = scenes["flaw"][takes["take"]]
+    flaw[picture_flaws["sample"]] = picture_flaws["flaw"]
+    return {"sample": np.flatnonzero(flaw != ""), "flaw": flaw[flaw != ""]}
+
+
+@step("story.cluster", stage="cluster", version=1, schema=tables.CLUSTER)
+def group_samples(
+    context: Context,
+    samples: Artifact,
+    takes: Artifact,
+    skim: Artifact,
+    describe: Artifact,
+    scenes: Artifact,
+    *,
+    count: Count,
+) -> Rows:
+    """A group for each scene. To make up a count they are split, and at last flawed samples stand alone."""
+    kept, kept_s = tables.kept_of(samples, skim)
+    is_shown = np.isin(kept, takes["sample"][scenes["flaw"][takes["take"]] == ""])
+    rows = kept[is_shown]
+    own = np.searchsorted(takes["sample"], rows)
+    take = takes["take"][own]
+    groups = scenes["scene"][take]
     # A take that lasts speaks for its group better than a glimpse does, and the first keeps the story in order.
-    is_first = np.isin(np.arange(len(best)), np.unique(groups, return_index=True)[1])
-    standing = skim["merit"][kept] + np.append(0.3 * np.log(take_s) + 0.2 * is_first, 0)[take[kept]]
-    top = np.full(kept_groups.max() + 2, -np.inf)
-    np.maximum.at(top, kept_groups, standing)
-    is_candidate = (kept_groups >= 0) & (standing >= top[kept_groups] - _NEARLY_AS_GOOD)
-    return tables.cluster_rows(skim["proxy"], kept_groups, is_candidate, flaw)
+    is_first = np.isin(take, np.unique(scenes["scene"], return_index=True)[1])
+    standing = takes["merit"][own] + (_LASTING * np.log(_take_seconds(samples, takes))[take] + _FIRST * is_first)
+    if count.keyframes:
+        groups = split(describe["vector"][is_shown].astype(float), groups, kept_s[is_shown], count.keyframes)
+        extra = kept[fillers(np.flatnonzero(~is_shown), kept_s, count.keyframes - groups.max() - 1)]
+        order = np.argsort(rows := np.append(rows, extra))
+        rows, standing = rows[order], np.append(standing, np.zeros(len(extra)))[order]
+        groups = renumber(np.append(groups, groups.max() + 1 + np.arange(len(extra)))[order])
+    is_good = standing >= standing[best_in_each(groups, -standing)][groups] - _NEARLY_AS_GOOD
+    counts = np.isin(skim["proxy"], rows)
+    cluster = tables.cluster_rows({name: skim[name][counts] for name in tables.SKIM.names}, groups)
+    return {**cluster, "is_candidate": np.isin(cluster["sample"], rows[is_good])}
 
 
-def _fleeting(groups: np.ndarray, take: np.ndarray, take_s: np.ndarray, edges_s: np.ndarray) -> np.ndarray:
-    """The takes of groups that were on screen too briefly to be a scene, even if they filled the gaps beside them."""
-    rows = np.flatnonzero(take >= 0)
-    first, last = rows[np.diff(take[rows], prepend=-1) > 0], rows[np.diff(take[rows], append=len(take_s)) > 0]
-    at_most_s = edges_s[last + 1] - edges_s[np.maximum(first - 1, 0)]
-    is_brief = np.bincount(groups + 1, at_most_s) < _FLEETING_S
-    is_slight = np.bincount(groups + 1, take_s) < _FLEETING_SHARE * take_s.sum()
-    is_fleeting = (is_brief & is_slight)[groups + 1] & (groups >= 0)
-    return is_fleeting & (take_s[is_fleeting].sum() < _FAST_CUT_SHARE * take_s.sum())
-
-
-def _fill_up(groups: np.ndarray, vectors: np.ndarray, seconds: np.ndarray, count: int) -> np.ndarray:
-    """Split groups until there are `count`; where the usable frames run out, flawed ones stand alone."""
-    is_usable = groups >= 0
-    groups[is_usable] = split(vectors[is_usable], groups[is_usable], seconds[is_usable], count)
-    spare = np.flatnonzero(~is_usable)
-    fillers = spare[spread(seconds[spare], count - groups.max() - 1)]
-    groups[fillers] = groups.max() + 1 + np.arange(len(fillers))
-    groups[groups >= 0] = renumber(groups[groups >= 0])
-    return groups
-
-
-STEPS = histogram, quality, look, skim_takes, describe_briefly, weighted_segments, group_takes, sparse.match_graph
+STEPS = (
+    find_picture_flaws,
+    learn_likeness,
+    cut_takes,
+    compare_takes,
+    keep_the_best,
+    describe_briefly,
+    weighted_segments,
+    merge_takes,
+    gather_flaws,
+    group_samples,
+    sparse.match_graph,
+)

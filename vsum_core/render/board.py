@@ -8,12 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from vsum_core.summary import Span, Summary
-
-Files = dict[str, bytes]
+from vsum_core.render.summary import Span, Summary
 
 
-class Run(NamedTuple):
+class Interval(NamedTuple):
     """Samples in a row that share a label."""
 
     label: Any
@@ -29,9 +27,9 @@ class Board:
     sheet_width_px: int
     source_url: str  # absolute, with odd characters quoted
     source_link: str | None  # the same, relative to the video's folder, where a browser could follow that
-    segments: list[Run]
-    groups: list[Run]  # labelled with the keyframe's place
-    flaws: list[Run]
+    segments: list[Interval]
+    groups: list[Interval]  # labelled with the keyframe's place
+    flaws: list[Interval]
 
     def cues(self) -> list[tuple[Span, int]]:
         """Every span with its keyframe's place, in order of time."""
@@ -39,11 +37,11 @@ class Board:
         return sorted(spans, key=lambda cue: cue[0].start_s)
 
 
-def runs(labels: np.ndarray, edges_s: np.ndarray) -> list[Run]:
+def intervals(labels: np.ndarray, edges_s: np.ndarray) -> list[Interval]:
     found, start = [], 0
     for label, same in groupby(labels.tolist()):
         end = start + len(list(same))
-        found.append(Run(label, float(edges_s[start]), float(edges_s[end]), end - start))
+        found.append(Interval(label, float(edges_s[start]), float(edges_s[end]), end - start))
         start = end
     return found
 

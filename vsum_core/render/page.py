@@ -5,8 +5,11 @@ from collections import defaultdict
 import numpy as np
 from PIL import Image
 
-from vsum_core.render.board import Board, Files, Run, as_jpeg, fitted
+from vsum_core.render.board import Board, Interval, as_jpeg, fitted
 from vsum_core.render.templates import fill
+from vsum_core.steps.context import Context
+from vsum_core.steps.step import Files, output
+from vsum_core.storage import layout
 
 STRIP = "strip.jpg"
 
@@ -23,13 +26,14 @@ _WHY = {
 }
 
 
-def write(board: Board) -> Files:
-    flaws: dict[str, list[Run]] = defaultdict(list)
+@output("formats.html", version=1)
+def write(context: Context, board: Board) -> Files:
+    flaws: dict[str, list[Interval]] = defaultdict(list)
     for run in board.flaws:
         flaws[run.label].append(run)
-    home = "../" * (board.summary.video.count("/") + 2) + "index.html"
+    home = layout.index_seen_from(board.summary.video)
     page = fill("video.html", board=board, summary=board.summary, flaws=flaws, why=_WHY, home=home)
-    return {"index.html": page, STRIP: _strip(board)}
+    return {layout.INDEX: page, STRIP: _strip(board)}
 
 
 def _strip(board: Board) -> bytes:

@@ -5,8 +5,10 @@ from functools import cache
 
 from PIL import Image, ImageDraw, ImageFont
 
-from vsum_core.render.board import Board, Files, as_jpeg, fitted
-from vsum_core.summary import clock, timecode
+from vsum_core.render.board import Board, as_jpeg, fitted
+from vsum_core.render.summary import clock, timecode
+from vsum_core.steps.context import Context
+from vsum_core.steps.step import Files, output
 
 _PAPER, _INK, _FAINT = "#15171c", "#f2f3f5", "#9aa1ad"
 _TALLEST_PX = 60_000  # JPEG ends at 65,535
@@ -38,7 +40,8 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
         return ImageFont.load_default(size)
 
 
-def write(board: Board) -> Files:
+@output("formats.sheet", version=1)
+def write(context: Context, board: Board) -> Files:
     summary, gap = board.summary, _gap(board.sheet_width_px)
     count, first = len(summary.keyframes), summary.keyframes[0]
     columns, tile_width, tile_height = layout(count, first.width, first.height, board.sheet_width_px)

@@ -3,11 +3,14 @@
 import csv
 import io
 
-from vsum_core.render.board import Board, Files
-from vsum_core.summary import timecode
+from vsum_core.render.board import Board
+from vsum_core.render.summary import timecode
+from vsum_core.steps.context import Context
+from vsum_core.steps.step import Files, output
 
 
-def write(board: Board) -> Files:
+@output("formats.csv", version=1)
+def write(context: Context, board: Board) -> Files:
     rows = [
         {
             "keyframe": number,

@@ -5,13 +5,16 @@ from collections.abc import Callable
 
 from PIL import Image
 
-from vsum_core.render.board import Board, Files, as_jpeg, fitted
-from vsum_core.summary import clock, timecode
+from vsum_core.render.board import Board, as_jpeg, fitted
+from vsum_core.render.summary import clock, timecode
+from vsum_core.steps.context import Context
+from vsum_core.steps.step import Files, output
 
 _TILE_PX = 240
 
 
-def thumbnails(board: Board) -> Files:
+@output("formats.vtt", version=1)
+def thumbnails(context: Context, board: Board) -> Files:
     first, count = board.summary.keyframes[0], len(board.thumbnails)
     width, height = (
         max(1, round(_TILE_PX * side / max(first.width, first.height))) for side in (first.width, first.height)
@@ -25,7 +28,8 @@ def thumbnails(board: Board) -> Files:
     return {"thumbnails.vtt": cues, "thumbnails.jpg": as_jpeg(sprite)}
 
 
-def chapters(board: Board) -> Files:
+@output("formats.chapters", version=1)
+def chapters(context: Context, board: Board) -> Files:
     keyframes = board.summary.keyframes
     return {"chapters.vtt": _cues(board, lambda place: f"Scene {place + 1} ({clock(keyframes[place].time_s)})")}
 

@@ -1,33 +1,53 @@
-"""Folders and S3 prefixes behind one small interface."""
+"""Folders, buckets and web servers behind one small interface."""
 
-import os
+from typing import IO
 
 from vsum_core.errors import UsageError
 from vsum_core.storage.local import LocalStore
+from vsum_core.storage.locations import WEB, normalize, scheme_of, split
+from vsum_core.storage.meter import Meter
+from vsum_core.storage.options import NO_OPTIONS, StorageOptions
 from vsum_core.storage.store import Store
 
 
-def is_s3(url: str) -> bool:
-    return url.startswith("s3://")
+def open_store(location: str, options: StorageOptions = NO_OPTIONS, meter: Meter | None = None) -> Store:
+    """Each kind of store is imported when it is needed, which takes up to a second."""
+    scheme, meter = scheme_of(location), meter or Meter()
+    if not scheme:
+        return LocalStore(location, meter)
+    if scheme == "s3":
+        from vsum_core.storage.s3 import S3Store
+
+        return S3Store(location, meter, options)
+    if scheme in WEB:
+        from vsum_core.storage.web import WebStore
+
+        return WebStore(location, meter)
+    from vsum_core.storage.generic import GenericStore
+
+    return GenericStore(location, meter, options)
 
 
-def normalize(location: str | os.PathLike[str]) -> str:
-    """An absolute path or an S3 URL, without a final slash."""
-    text = os.fspath(location)
-    if not text:
-        raise UsageError("a path is empty")
-    if is_s3(text):
-        if ":" in text.removeprefix("s3://").split("/")[0]:
-            raise UsageError("an s3:// URL takes no credentials; use the AWS variables or files")
-        return text.rstrip("/")
-    if "://" in text:
-        raise UsageError(f"{text.split('://')[0]}:// is not supported; give a path or an s3:// URL")
-    return os.path.abspath(os.path.expanduser(text))
+def open_dest(location: str, options: StorageOptions = NO_OPTIONS, meter: Meter | None = None) -> Store:
+    """The store at a location as a user wrote it."""
+    if (scheme := scheme_of(location)) in WEB:
+        raise UsageError(f"{scheme}:// can be a SOURCE, but not a DEST")
+    return open_store(normalize(location), options, meter)
 
 
-def open_store(url: str) -> Store:
-    if is_s3(url):
-        from vsum_core.storage.s3 import S3Store  # s3fs takes half a second to import
+def read_file(location: str, options: StorageOptions = NO_OPTIONS) -> bytes | None:
+    """One file that is no part of an archive."""
+    store, name = _lone_file(location, options)
+    return store.read(name)
 
-        return S3Store(url)
-    return LocalStore(url)
+
+def write_file(location: str, content: IO[bytes], options: StorageOptions = NO_OPTIONS) -> None:
+    store, name = _lone_file(location, options)
+    store.write(name, content)
+
+
+def _lone_file(location: str, options: StorageOptions) -> tuple[Store, str]:
+    if (parts := split(normalize(location))) is None:
+        raise UsageError(f"{location} is not a file")
+    folder, name = parts
+    return open_store(folder, options) if scheme_of(folder) else LocalStore(folder, Meter(), staging="."), name

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import IO, Any
 
 import numpy as np
@@ -25,20 +25,30 @@ class Unreadable(Exception):
         self.step = step
 
 
-def as_parquet(schema: pa.Schema, batches: Iterable[Rows]) -> IO[bytes]:
+def as_parquet(schema: pa.Schema, batches: Iterable[Rows | pa.Table]) -> IO[bytes]:
     """A temporary file, with one row group a batch."""
     file = tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY)  # noqa: SIM115 - it is handed to the caller
-    batches = iter(batches)
-    try:
-        with pq.ParquetWriter(file, schema, **_WRITING) as writer:
-            for rows in batches:
-                if rows is START_OVER:
-                    return as_parquet(schema, batches)
-                writer.write_table(pa.Table.from_arrays([_column(rows[f.name], f.type) for f in schema], schema=schema))
-    except OSError as error:
-        raise StorageError(f"cannot write to {tempfile.gettempdir()}: {error.strerror or error}") from None
+    batches, writer = iter(batches), pq.ParquetWriter(file, schema, **_WRITING)
+    with closing(writer):
+        for rows in batches:
+            if rows is START_OVER:
+                return as_parquet(schema, batches)
+            if not isinstance(rows, pa.Table):
+                rows = pa.Table.from_arrays([_column(rows[field.name], field.type) for field in schema], schema=schema)
+            with _spooling():
+                writer.write_table(rows)
+        with _spooling():
+            writer.close()
     file.seek(0)
     return file
+
+
+@contextmanager
+def _spooling() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(f"cannot write to {tempfile.gettempdir()}: {error.strerror or error}") from None
 
 
 def _column(values: Any, kind: pa.DataType) -> pa.Array:
@@ -46,14 +56,14 @@ def _column(values: Any, kind: pa.DataType) -> pa.Array:
         flat = _column(values.ravel(), kind.value_type)
         return pa.ListArray.from_arrays(np.arange(len(values) + 1, dtype=np.int32) * values.shape[1], flat)
     if isinstance(values, np.ndarray) and values.dtype.kind in "fiu":
-        values = values.astype(kind.to_pandas_dtype(), copy=False)
+        values = values.astype(pa.array([], kind).to_numpy(zero_copy_only=False).dtype, copy=False)
     return pa.array(values, kind)
 
 
 def _values(column: pa.ChunkedArray) -> np.ndarray:
     array = column.combine_chunks()
-    if pa.types.is_list(array.type):
-        return array.flatten().to_numpy().reshape(len(array), -1)
+    if pa.types.is_list(array.type) and len(set(np.diff(array.offsets))) == 1:
+        return array.flatten().to_numpy(zero_copy_only=False).reshape(len(array), -1)
     return array.to_numpy(zero_copy_only=False)
 
 
@@ -61,13 +71,13 @@ class Artifact:
     """`artifact["name"]` is a column as an array. Any damage that is met raises `Unreadable`."""
 
     def __init__(self, step: str, schema: pa.Schema, file: IO[bytes]) -> None:
-        self._step = step
+        self._step, self.schema = step, schema
         self._columns: dict[str, np.ndarray] = {}
         with self._reading():
             self._parquet = pq.ParquetFile(file, page_checksum_verification=True, pre_buffer=False)
             groups = range(self._parquet.num_row_groups)
-            self._ends = np.cumsum([self._parquet.metadata.row_group(group).num_rows for group in groups])
-            if not self._parquet.schema_arrow.equals(schema) or self._ends[-1] != len(self):
+            self._ends = np.cumsum([self._parquet.metadata.row_group(group).num_rows for group in groups], dtype=int)
+            if not self._parquet.schema_arrow.equals(schema) or self._ends.max(initial=0) != len(self):
                 raise Unreadable(step)
 
     def __len__(self) -> int:
@@ -75,7 +85,8 @@ class Artifact:
 
     def __getitem__(self, name: str) -> np.ndarray:
         if name not in self._columns:
-            self._columns[name] = np.concatenate(list(self.batches(name)))
+            empty = [_values(pa.chunked_array([], self.schema.field(name).type))]
+            self._columns[name] = np.concatenate([each for each in self.batches(name) if len(each)] or empty)
         return self._columns[name]
 
     def batches(self, name: str, rows: np.ndarray | None = None) -> Iterator[np.ndarray]:
@@ -88,6 +99,10 @@ class Artifact:
                 if len(values) != end - start:
                     raise Unreadable(self._step)
                 yield values[wanted]
+
+    def table(self) -> pa.Table:
+        with self._reading():
+            return self._parquet.read(use_threads=False)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

@@ -12,12 +12,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
-from vsum_core.concurrency import PULSE
 from vsum_core.errors import PassingStorageError, StorageError
-from vsum_core.storage.store import Entry, SourceFile, Store
+from vsum_core.storage import layout
+from vsum_core.storage.meter import Meter
+from vsum_core.storage.store import STAGED, Entry, SourceFile, Store
 
-STAGING = "cache/staging"
-_STAGED = ".vsum-part"
 _LASTING = {errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENAMETOOLONG}
 _LASTING |= {errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EXDEV}
 _ABSENT = (FileNotFoundError, NotADirectoryError)
@@ -33,7 +32,7 @@ def _faults(action: str, path: str) -> Iterator[None]:
 
 
 def _entry(name: str, facts: os.stat_result) -> Entry:
-    return Entry(name, facts.st_size, str(facts.st_mtime_ns), facts.st_mtime)
+    return Entry(name, facts.st_size, str(facts.st_mtime_ns))
 
 
 def _lock(descriptor: int, flags: int = 0) -> bool:
@@ -44,12 +43,12 @@ def _lock(descriptor: int, flags: int = 0) -> bool:
     return True
 
 
-class _LocalSource(SourceFile):
-    def __init__(self, path: str, file: io.FileIO, size: int) -> None:
-        self.size, self._path, self._file = size, path, file
+class LocalSource(SourceFile):
+    def __init__(self, path: str, file: IO[bytes], size: int, meter: Meter) -> None:
+        self.size, self.meter, self._path, self._file = size, meter, path, file
 
     def read(self, size: int = -1) -> bytes:
-        PULSE.beat()
+        self.meter.beat()
         try:
             with _faults("read", self._path):
                 return self._file.read(size)
@@ -67,6 +66,24 @@ class _LocalSource(SourceFile):
 
 
 class LocalStore(Store):
+    def __init__(self, url: str, meter: Meter, staging: str = layout.STAGING) -> None:
+        super().__init__(url, meter)
+        self._staging = staging
+
+    def storable(self, name: str) -> str:
+        return name
+
+    def exists(self) -> bool:
+        return os.path.exists(self.url)
+
+    def is_surely_deleted(self, name: str) -> bool:
+        """So it is if its path ends in a folder with something in it, and not in a mount point or a dead link."""
+        path = self.locate(name)
+        while not os.path.lexists(path):
+            path = os.path.dirname(path)
+        with _faults("list", path):
+            return os.path.isdir(path) and bool(os.listdir(path))
+
     def read(self, name: str) -> bytes | None:
         with _faults("read", self.locate(name)), suppress(*_ABSENT), open(self.locate(name), "rb") as file:
             return file.read()
@@ -74,7 +91,7 @@ class LocalStore(Store):
 
     def open(self, name: str, size: int) -> SourceFile:
         with _faults("read", self.locate(name)), suppress(*_ABSENT):
-            return _LocalSource(self.locate(name), io.FileIO(self.locate(name)), size)
+            return LocalSource(self.locate(name), io.FileIO(self.locate(name)), size, self.meter)
         raise FileNotFoundError(self.locate(name))
 
     def stat(self, name: str) -> Entry | None:
@@ -120,7 +137,7 @@ class LocalStore(Store):
                 yield error
 
     def write(self, name: str, content: bytes | IO[bytes]) -> None:
-        path, staged = self.locate(name), self.locate(f"{STAGING}/{uuid.uuid4().hex}{_STAGED}")
+        path, staged = self.locate(name), self.locate(f"{self._staging}/{uuid.uuid4().hex}{STAGED}")
         with _faults("write", path):
             os.makedirs(os.path.dirname(staged), exist_ok=True)
             try:
@@ -154,7 +171,7 @@ class LocalStore(Store):
             os.close(descriptor)
 
     def sweep(self) -> None:
-        for entry in self.list(STAGING):
+        for entry in self.list(self._staging):
             with suppress(OSError), open(self.locate(entry.name), "r+b") as file:
-                if entry.name.endswith(_STAGED) and _lock(file.fileno(), fcntl.LOCK_NB):
+                if entry.name.endswith(STAGED) and _lock(file.fileno(), fcntl.LOCK_NB):
                     os.unlink(file.name)

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
 
+from vsum_core.storage.meter import Meter
 from vsum_core.storage.store import SourceFile
 
 _FIRST_READ = 64 << 10
@@ -14,8 +15,8 @@ _KEPT_BYTES = 160 << 20
 
 
 class RangeReader(SourceFile):
-    def __init__(self, fetch: Callable[[int, int], bytes], size: int, threads: Executor) -> None:
-        self.size, self._fetch, self._threads = size, fetch, threads
+    def __init__(self, fetch: Callable[[int, int], bytes], size: int, threads: Executor, meter: Meter) -> None:
+        self.size, self.meter, self._fetch, self._threads = size, meter, fetch, threads
         self._position = 0
         self._starts: list[int] = []  # sorted; the parts never overlap
         self._parts: dict[int, tuple[int, Future[bytes]]] = {}  # start: (end, content)

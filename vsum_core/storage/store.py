@@ -2,23 +2,22 @@
 
 import io
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, ClassVar, NamedTuple
 
-from vsum_core.errors import StorageError
+from vsum_core.errors import StorageError, printable
+from vsum_core.storage.locations import join
+from vsum_core.storage.meter import Meter
 
-# What this process has asked of S3, which is what the cloud bills: requests, bytes_read and bytes_written.
-TRAFFIC: Counter[str] = Counter()
+STAGED = ".vsum-part"  # ends the name of a file that is still being written
 
 
 class Entry(NamedTuple):
     name: str  # relative to the store
     size: int
     token: str  # changes when the content does: an ETag, or the modification time
-    modified: float  # seconds since the epoch
     cold: bool = False
 
 
@@ -29,6 +28,7 @@ class SourceFile(io.RawIOBase):
     """
 
     size: int
+    meter: Meter
     fault: BaseException | None = None
 
     def readable(self) -> bool:
@@ -53,11 +53,27 @@ class SourceFile(io.RawIOBase):
 class Store(ABC):
     """Files by name, with `/` between folders. Every fault is a `StorageError`."""
 
-    def __init__(self, url: str) -> None:
-        self.url = url
+    is_shared: ClassVar[bool] = False  # whether other machines reach it under the same URL
+    can_list: ClassVar[bool] = True
+    listing_limit: ClassVar[int | None] = None  # the most files that are worth listing every night
+
+    def __init__(self, url: str, meter: Meter) -> None:
+        self.url, self.meter = url, meter
 
     def locate(self, name: str) -> str:
-        return f"{self.url.rstrip('/')}/{name}" if name else self.url
+        return join(self.url, name)
+
+    def storable(self, name: str) -> str:
+        """The nearest name that this store can hold."""
+        return printable(name)
+
+    def exists(self) -> bool:
+        """False only where the store can tell a missing folder from an empty one."""
+        return self.can_list
+
+    def is_surely_deleted(self, name: str) -> bool:
+        """Whether a file that is not listed is gone, and not just out of sight."""
+        return True
 
     @abstractmethod
     def read(self, name: str) -> bytes | None:
@@ -81,13 +97,8 @@ class Store(ABC):
         self, folder: str = "", enter: Callable[[str], bool] = lambda name: True
     ) -> Iterator[Entry | StorageError]:
         """Like `list`, but it passes over folders that `enter` declines, and goes on past those it cannot read."""
-        enters, entries = cache(enter), self.list(folder)
-        while entry := next(entries, None):
-            folders = (entry.name[:end] for end, letter in enumerate(entry.name) if letter == "/")
-            if (declined := next((name for name in folders if not enters(name)), None)) is None:
-                yield entry
-            else:
-                entries = self.list(folder, after=max(f"{declined}/\U0010ffff", entry.name))
+        enters = cache(enter)
+        return (entry for entry in self.list(folder) if declined_folder(entry.name, enters) is None)
 
     @abstractmethod
     def write(self, name: str, content: bytes | IO[bytes]) -> None:
@@ -101,9 +112,15 @@ class Store(ABC):
     def delete(self, names: Iterable[str]) -> None:
         """Delete those of the files that exist."""
 
-    @abstractmethod
     def hold(self, folder: str) -> AbstractContextManager[bool]:
         """Keep other processes from holding a folder, where the store can; yields whether it can."""
+        return nullcontext(False)
 
     def sweep(self) -> None:  # noqa: B027 - only a store that stages its writes has anything to do
         """Delete what killed writers left behind."""
+
+
+def declined_folder(name: str, enter: Callable[[str], bool]) -> str | None:
+    """The outermost folder on a file's path that `enter` declines."""
+    folders = (name[:end] for end, letter in enumerate(name) if letter == "/")
+    return next((folder for folder in folders if not enter(folder)), None)

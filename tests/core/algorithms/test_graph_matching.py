@@ -36,9 +36,19 @@ def test_weights_minimise_eq_13():
 
 
 def test_choosing_the_centres_leaves_only_the_residual_of_eq_13():
-    _, _, means, residual = problem(1)
-    weights = reconstruction_weights(means, 0.1)
-    assert residual @ means == pytest.approx(np.array([means[i] - weights[i] @ means for i in range(4)]))
+    """A centre midway between two others is rebuilt from them exactly. With W transposed, it would not be."""
+    means = np.array([[0.0, 0], [1, 1], [2, 2], [9, -4]])
+    weights = reconstruction_weights(means, 1e-9)
+    assert weights[1] == pytest.approx([0.5, 0, 0.5, 0], abs=1e-6)
+    assert ((np.eye(4) - weights) @ means)[:3] == pytest.approx(np.zeros((3, 2)), abs=1e-6)
+    assert np.abs((np.eye(4) - weights.T) @ means)[:3].max() > 1
+
+
+def test_where_quality_counts_for_nothing_frames_at_the_centres_are_chosen():
+    means, at_centre = np.array([[0.0, 0], [1, 1], [2, 2], [5, 5]]), [1, 5, 6, 10]
+    offsets = np.random.default_rng(0).normal(size=(12, 2))
+    offsets[at_centre] = 0
+    assert list(choose(means[GROUPS] + offsets, GROUPS, np.zeros(12), means, 0, 1e-9)) == at_centre
 
 
 def test_the_programme_is_eq_15():

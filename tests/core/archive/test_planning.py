@@ -4,15 +4,14 @@ import shutil
 import pyarrow.parquet as pq
 import pytest
 
-from support.runs import counts, keyframes, outputs, run
-from vsum_core import job
+from support.runs import counts, keyframes, outputs, plan, run
 from vsum_core.archive import state
-from vsum_core.archive.plan import Request, make_plan
 from vsum_core.errors import UsageError
+from vsum_core.steps.source import Source
 
 
 def names(out, *sources, **options):
-    return sorted(source.name for source, _ in make_plan(Request(tuple(map(str, sources)), str(out), **options)).todo)
+    return sorted(source.name for source, _ in plan(list(sources), out, **options).todo)
 
 
 def test_other_files_and_looping_links_are_passed_over_and_counted(archive):
@@ -103,7 +102,7 @@ def test_a_bad_file_is_not_opened_again_until_it_changes_or_is_retried(archive, 
     (archive / "bad.mp4").write_bytes(b"")
     assert counts(run(archive, out)) == {"summarized": 3, "failed": 1}
     with monkeypatch.context() as patch:
-        patch.setattr(job.Source, "open", None)
+        patch.setattr(Source, "open", None)
         assert counts(run(archive, out)) == {"up_to_date": 3, "known_bad": 1}
     assert counts(run(archive, out, retry_failed=True)) == {"up_to_date": 3, "failed": 1}
     shutil.copy(archive / "a.mp4", archive / "bad.mp4")

@@ -2,11 +2,11 @@ import shutil
 
 import pyarrow.parquet as pq
 
-from support.runs import cli, computed, keyframes, outputs, report_of, run
-from vsum_core.archive.plan import Request
+from support.runs import cli, computed, keyframes, outputs, plan, report_of, run
 from vsum_core.archive.prune import plan_pruning
 from vsum_core.archive.run import Run
-from vsum_core.pipeline import Pipeline
+from vsum_core.engine.pipeline import Pipeline
+from vsum_core.engine.recipe import recipe_for
 
 
 def test_status_says_what_is_there_what_failed_and_why(archive, out):
@@ -30,7 +30,9 @@ def test_prune_needs_yes_and_deletes_only_cache_that_no_summary_uses(archive, ou
     assert "Would delete 18 files" in cli("prune", out).stdout
     assert len(list(out.glob("cache/*/*.parquet"))) == files
     cli("prune", out, "--yes")
-    assert len(list(out.glob("cache/*/*.parquet"))) == 30
+    assert len(list(out.glob("cache/*/*.parquet"))) == 3 * len(
+        [step for step in recipe_for({}).steps.values() if step.schema]
+    )
     assert (out / "cache/mine.txt").exists()
     assert outputs(out) == before
     assert computed(run(archive, out, from_stage="render")) == ["render"]
@@ -59,7 +61,7 @@ def test_an_unmounted_source_or_subfolder_never_counts_as_gone(archive, out):
 
 def test_prune_leaves_a_running_flows_work_alone(archive, out):
     run(archive, out)
-    with Run(Request((str(archive),), str(out), {"keyframes": 7})) as running:
+    with Run(plan(archive, out, {"keyframes": 7})) as running:
         pipeline = Pipeline(next(running.jobs(1)))
         for stage in pipeline.recipe.stages[:-1]:
             pipeline.run(stage)

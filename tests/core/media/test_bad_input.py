@@ -6,7 +6,7 @@ import pytest
 import vsum
 from support.runs import counts, run
 from support.videos import encode, scene, scene_of, write_sound, write_video
-from vsum_core import decode
+from vsum_core.stages import decode
 
 SCENES = [(0, 8), (1, 8), (2, 8), (3, 8)]
 EVERY_2_S = {"g": "20", "sc_threshold": "0"}

@@ -5,11 +5,10 @@ import numpy as np
 import pytest
 
 import vsum
-from support.runs import keyframes, run
+from support.runs import keyframes, plan, report_of, run
 from support.videos import encode, number_of, scene, scene_of, write_video
-from vsum_core.archive.plan import Request, make_plan
+from vsum_core.engine.pipeline import Pipeline
 from vsum_core.media import decoder, groups, stills
-from vsum_core.pipeline import Pipeline
 
 ENCODINGS = {
     "camera": {"g": "10", "sc_threshold": "0", "bf": "0"},
@@ -28,8 +27,8 @@ ENCODINGS = {
 
 
 def samples_of(video, threads=1, **choices):
-    plan = make_plan(Request((str(video),), f"{video}.{threads}.out", {f"decode.{k}": v for k, v in choices.items()}))
-    pipeline = Pipeline(plan.job(plan.only_source(), threads))
+    planned = plan(video, f"{video}.{threads}.out", {"decode": choices})
+    pipeline = Pipeline(planned.job(planned.only_source(), threads))
     return pipeline.apply(lambda samples: (samples["time_s"].tolist(), samples["jpeg"].tolist()), ("samples",))
 
 
@@ -117,11 +116,25 @@ def test_a_group_too_long_to_hold_is_sampled_and_exported_in_pieces(tmp_path, mo
     assert len(summary.keyframes) == 4
 
 
-def test_asking_for_the_gpu_gives_the_same_keyframes_and_says_if_it_could_not_be_used(clips, tmp_path):
-    report = run(clips / "a.mp4", tmp_path / "gpu", {"decode.device": "cuda"})
+@pytest.mark.skipif(not shutil.which("nvidia-smi"), reason="there is no GPU")
+def test_the_gpu_decodes_and_gives_the_keyframes_that_the_cpu_does(clips, tmp_path, monkeypatch):
     run(clips / "a.mp4", tmp_path / "cpu")
+    on_gpu, decode = [], decoder.Playback._decode
+    monkeypatch.setattr(
+        decoder.Playback,
+        "_decode",
+        lambda self, codec, coded: on_gpu.append(codec.is_hwaccel) or decode(self, codec, coded),
+    )
+    assert run(clips / "a.mp4", tmp_path / "gpu", {"decode.device": "cuda"}).notes == []
+    assert any(on_gpu)
     assert keyframes(tmp_path / "gpu") == keyframes(tmp_path / "cpu")
-    assert any("decoding on the CPU" in note for note in report.notes) != bool(shutil.which("nvidia-smi"))
+
+
+def test_without_a_gpu_the_cpu_decodes_and_the_report_says_so(clips, out):
+    arguments = "summarize", clips / "a.mp4", "--out", out, "--set", "decode.device=cuda"
+    (note,) = report_of(*arguments, env={"CUDA_VISIBLE_DEVICES": ""})["notes"]
+    assert note.startswith("a.mp4: decoding on the CPU: CUDA is not available")
+    assert [frame["time_s"] // 7 for frame in keyframes(out)["a.mp4"]] == [0, 1, 2]
 
 
 def test_444_from_an_old_x264_gives_one_result_whatever_the_threads(data, tmp_path):

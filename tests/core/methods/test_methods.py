@@ -5,9 +5,9 @@ import pytest
 
 import vsum
 from support.videos import encode, repeat, scene, scene_of, write_video
-from vsum_core.methods import METHODS
+from vsum_core.engine.registry import registry
 
-pytestmark = pytest.mark.parametrize("method", METHODS)
+pytestmark = pytest.mark.parametrize("method", registry().methods)
 
 
 def test_one_frame_gives_one_keyframe(tmp_path, method):

@@ -14,9 +14,13 @@ from support.servers import BUCKET, S3_SECRET, Proxy, free_port
 from support.videos import encode, scene
 from vsum_core.archive import audit
 from vsum_core.archive.naming import name_videos
+from vsum_core.archive.request import Request
+from vsum_core.archive.sources import Found
 from vsum_core.archive.state import State
 from vsum_core.storage import open_store
+from vsum_core.storage.meter import Meter
 from vsum_core.storage.ranges import RangeReader
+from vsum_core.storage.s3 import S3Store
 from vsum_core.storage.store import Entry
 
 CONTENT = random.Random(0).randbytes(500_000)
@@ -27,7 +31,7 @@ def test_ranged_reading_gives_the_right_bytes_and_fetches_none_twice(steps):
     fetched = []
     with ThreadPoolExecutor(2) as threads:
         reader = RangeReader(
-            lambda start, end: fetched.append(end - start) or CONTENT[start:end], len(CONTENT), threads
+            lambda start, end: fetched.append(end - start) or CONTENT[start:end], len(CONTENT), threads, Meter()
         )
         for is_hint, start, size in steps:
             reader.seek(start)
@@ -76,7 +80,7 @@ def test_a_large_bucket_is_checked_a_part_at_a_time(clips, bucket, monkeypatch):
     source, dest = upload(clips, f"{bucket}/in"), f"{bucket}/out"
     run(source, dest)
     open_store(dest).delete(["videos/trips/c.mp4/storyboard.jpg"])
-    monkeypatch.setattr(audit, "_MOST_LISTED_ON_S3", 10)
+    monkeypatch.setattr(S3Store, "listing_limit", 10)
     for start, expected in ((0, {"up_to_date": 3}), (2, {"up_to_date": 2, "summarized": 1})):
         monkeypatch.setattr(audit.random, "randrange", lambda *bounds, start=start: start)
         assert counts(run(source, dest)) == expected
@@ -93,9 +97,8 @@ def test_an_indexed_file_is_read_in_part_and_no_file_twice(tmp_path, bucket, nam
 
 
 def test_a_key_cannot_lead_out_of_dest(out):
-    (source,) = name_videos(
-        [("s3://b", Entry("../../x//a.mp4", 1, "t", 0))], State(open_store(str(out))), str(out), moved=False
-    )
+    store, found = open_store(str(out)), Found("s3://b", Entry("../../x//a.mp4", 1, "t"))
+    (source,) = name_videos([found], State(store), store, Request((), str(out)))
     assert os.path.normpath(source.name) == source.name
     assert ".." not in source.name.split("/")
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import jinja2
 
-from vsum_core.settings import flatten
-from vsum_core.summary import clock, timecode
+from vsum_core.render.summary import clock, timecode
+from vsum_core.settings.parameters import flatten
 
 
 @cache

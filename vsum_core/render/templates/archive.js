@@ -2,7 +2,7 @@ const PAGE = 50;
 const $ = (id) => document.getElementById(id);
 const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 const videos = JSON.parse($("data").textContent).map(([name, url, page, picture, seconds, keyframes, complete, at]) => (
-  { name, url: `videos/${url ?? name}/`, page, picture, seconds, keyframes, complete, at, words: plain(name) }
+  { name, url: `${$("data").dataset.folder}/${url ?? name}/`, page, picture, seconds, keyframes, complete, at, words: plain(name) }
 ));
 const collator = new Intl.Collator(undefined, { numeric: true });
 const orders = {

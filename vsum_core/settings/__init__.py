@@ -1,0 +1,1 @@
+"""Parameters, and the values that someone has chosen for them."""

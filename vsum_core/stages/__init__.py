@@ -1,0 +1,1 @@
+"""The steps that all methods share: decode, export, and publishing."""

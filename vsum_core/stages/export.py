@@ -1,0 +1,117 @@
+"""The export stage: the chosen frames as full-size stills."""
+
+import hashlib
+import re
+from typing import Literal, NamedTuple
+
+import cv2
+import numpy as np
+import pyarrow as pa
+from pydantic import Field
+
+from vsum_core.media.container import open_video
+from vsum_core.media.stills import read_stills
+from vsum_core.render.summary import Summary, timecode
+from vsum_core.settings.parameters import Parameters
+from vsum_core.steps.context import Context
+from vsum_core.steps.keys import digest
+from vsum_core.steps.samples import address_of, stream_of
+from vsum_core.steps.step import step
+from vsum_core.storage import layout
+from vsum_core.storage.artifact import Artifact, Rows
+
+_VERSION = 1
+_WRITTEN_AT_ONCE = 16
+_SCHEMA = pa.schema({"image": pa.string(), "width": pa.int32(), "height": pa.int32(), "stills_key": pa.string()})
+_ENCODINGS = {
+    "jpeg": (".jpg", cv2.IMWRITE_JPEG_QUALITY),
+    "png": (".png", None),
+    "webp": (".webp", cv2.IMWRITE_WEBP_QUALITY),
+}
+
+
+class Still(NamedTuple):
+    image: str
+    width: int
+    height: int
+
+
+class Encoding(Parameters):
+    table = "export"
+
+    format: Literal["jpeg", "png", "webp"] = "jpeg"
+    """The stills' file format."""
+    max_side_px: int = Field(default=0, ge=0)
+    """Pixels: a still's longer side is scaled down to this. 0 keeps the full size."""
+    quality: int = Field(default=90, ge=1, le=100)
+    """JPEG or WebP quality. Raising it gives larger, truer files."""
+
+
+def files_in_folder(context: Context) -> set[str]:
+    folder = layout.video_folder(context.source.name)
+    return {entry.name.removeprefix(folder + "/") for entry in context.store.list(folder)}
+
+
+def _are_there(context: Context, export: Artifact) -> bool:
+    return files_in_folder(context) >= set(export["image"])
+
+
+def is_intact(image: str, content: bytes | None) -> bool:
+    return content is not None and _checksum(content) in image
+
+
+@step("export.export", stage="export", version=_VERSION, schema=_SCHEMA, watchdog=True, still_holds=_are_there)
+def export_stills(context: Context, samples: Artifact, select: Artifact, *, encoding: Encoding) -> Rows:
+    stream, store, rows = stream_of(samples), context.store, select["sample"]
+    if not len(rows) or rows[0] < 0 or (np.diff(rows) <= 0).any():
+        raise ValueError("a method must select at least one sample, each once, in rising order")
+    stills_key = digest(context.source.fingerprint, _VERSION, encoding.format, encoding.max_side_px, encoding.quality)
+    times_s = samples["time_s"][rows].tolist()
+    stills = {} if context.is_forced else _published(context, stills_key, times_s)
+    wanted = {address_of(samples, row): t for row, t in zip(rows, times_s, strict=True) if t not in stills}
+    extension, quality_flag = _ENCODINGS[encoding.format]
+
+    def encode(rgb: np.ndarray) -> tuple[bytes, int, int]:
+        options = [quality_flag, encoding.quality] if quality_flag else []
+        content = cv2.imencode(extension, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+        return content, rgb.shape[1], rgb.shape[0]
+
+    if wanted:
+        with context.open_source() as file, open_video(file) as video:
+            waiting: dict[str, bytes] = {}
+            encoded = read_stills(video, stream, list(wanted), encode, encoding.max_side_px, context.threads)
+            for address, (content, *size) in encoded:
+                image = layout.still(_stamp(wanted[address], stream.duration_s), _checksum(content), extension)
+                stills[wanted[address]] = Still(image, *size)
+                waiting[layout.video_file(context.source.name, image)] = content
+                if len(waiting) == _WRITTEN_AT_ONCE:
+                    store.write_all(waiting)
+                    waiting.clear()
+        store.write_all(waiting)
+    columns = dict(zip(Still._fields, zip(*(stills[t] for t in times_s), strict=True), strict=True))
+    return {**columns, "stills_key": [stills_key] * len(times_s)}
+
+
+def _published(context: Context, stills_key: str, times_s: list[float]) -> dict[float, Still]:
+    """Those of the wanted stills that the current summary has already."""
+    summary = Summary.load(context.store, context.source.name)
+    if summary is None or summary.stills_key != stills_key:
+        return {}
+    again = [keyframe for keyframe in summary.keyframes if keyframe.time_s in times_s]
+    contents = context.store.read_all(layout.video_file(context.source.name, keyframe.image) for keyframe in again)
+    pairs = zip(again, contents, strict=True)
+    return {
+        each.time_s: Still(each.image, each.width, each.height)
+        for each, content in pairs
+        if is_intact(each.image, content)
+    }
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:10]
+
+
+def _stamp(time_s: float, duration_s: float) -> str:
+    """01h02m03s456, with as many digits of hours as make a video's stills sort by time."""
+    hours, minutes, seconds, milliseconds = re.split("[:.]", timecode(time_s))
+    return f"{hours.zfill(timecode(duration_s).index(':'))}h{minutes}m{seconds}s{milliseconds}"

@@ -1,0 +1,80 @@
+"""Where everything lies in a DEST. No other module spells these paths out."""
+
+import re
+
+SETTINGS = "vsum.toml"
+CATALOG = "catalog.parquet"
+INDEX = "index.html"  # the archive's page, and within a video's folder that video's
+VIDEOS, RUNS, CACHE, COMPARE = "videos", "runs", "cache", "compare"
+STAGING = f"{CACHE}/staging"
+
+# Within a video's folder.
+SUMMARY = "summary.json"
+STILLS = "keyframes"
+STILL = re.compile(rf"{STILLS}/\d+h\d\dm\d\ds\d{{3}}-[0-9a-f]{{10}}\.(jpg|png|webp)")
+
+ARTIFACT = re.compile(
+    rf"{CACHE}/(?P<fingerprint>[0-9a-f]{{24}})/(?P<file>(?P<stage>\w+)\.\w+\.[0-9a-f]{{24}}\.parquet)"
+)
+RECORDS = re.compile(rf"{RUNS}/[^/]+/videos-\d+\.parquet")
+SNAPSHOT = re.compile(rf"{RUNS}/[^/]+/snapshot\.parquet")
+REPORT = re.compile(rf"{RUNS}/[^/]+/report\.json")
+
+
+def video_folder(video: str) -> str:
+    return f"{VIDEOS}/{video}"
+
+
+def video_file(video: str, name: str) -> str:
+    return f"{VIDEOS}/{video}/{name}"
+
+
+def split_video_file(path: str) -> tuple[str, str]:
+    """The video and the name that `video_file` made a path of."""
+    video, _, name = path.removeprefix(f"{VIDEOS}/").rpartition("/")
+    owner, _, folder = video.rpartition("/")
+    return (owner, f"{STILLS}/{name}") if owner and folder == STILLS else (video, name)
+
+
+def index_seen_from(video: str) -> str:
+    """The archive's page, relative to a video's folder."""
+    return "../" * (video_folder(video).count("/") + 1) + INDEX
+
+
+def still(stamp: str, checksum: str, extension: str) -> str:
+    return f"{STILLS}/{stamp}-{checksum}{extension}"
+
+
+def compare_page(video: str) -> str:
+    return f"{COMPARE}/{video}/{INDEX}"
+
+
+def cache_folder(fingerprint: str) -> str:
+    return f"{CACHE}/{fingerprint}"
+
+
+def artifact_file(stage: str, name: str, key: str) -> str:
+    """An artifact's name within its video's cache folder."""
+    return f"{stage}.{name}.{key}.parquet"
+
+
+def receipt(step_id: str) -> str:
+    """What an archive-wide step last saw and wrote."""
+    return f"{CACHE}/archive/{step_id}.json"
+
+
+def records(run: str, number: int) -> str:
+    return f"{RUNS}/{run}/videos-{number:05}.parquet"
+
+
+def snapshot(run: str) -> str:
+    return f"{RUNS}/{run}/snapshot.parquet"
+
+
+def report(run: str) -> str:
+    return f"{RUNS}/{run}/report.json"
+
+
+def is_reserved(path: str) -> bool:
+    """Whether a path in a DEST holds the archive's settings, state, cache or pages of videos."""
+    return path.partition("/")[0] in (SETTINGS, VIDEOS, RUNS, CACHE, COMPARE)
