@@ -9,7 +9,6 @@ from functools import partial
 
 from prefect.futures import PrefectFuture
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
-from prefect.utilities.annotations import quote
 
 from vsum.tasks.video import VideoFailed, summarize_video
 from vsum_core.archive.run import Run
@@ -32,8 +31,7 @@ class Runner:
         jobs, in_flight = run.jobs(self.threads), 0
         while True:
             while in_flight < self.window() and (job := next(jobs, None)):
-                # Unless it is quoted, Prefect walks through every dataclass that it is given.
-                parameters = {"name": printable(job.source.name), "job": quote(job), "pool": self.pool}
+                parameters = {"name": printable(job.source.name), "job": job, "pool": self.pool}
                 future = self.tasks.submit(summarize_video, parameters)
                 future.add_done_callback(partial(lambda job, done: ended.put((job, done)), job))
                 in_flight += 1

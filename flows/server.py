@@ -35,10 +35,10 @@ def temporary_server() -> Iterator[None]:
 @contextmanager
 def _prefects_own() -> Iterator[None]:
     """A second process, which takes eight seconds or more to start, and keeps its history in Prefect's home."""
+    os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"  # it logs a traceback as it is stopped
     values: dict[Any, Any] = {
         settings.PREFECT_SERVER_EPHEMERAL_ENABLED: True,
         settings.PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS: 120,
-        settings.PREFECT_SERVER_LOGGING_LEVEL: "CRITICAL",
     }
     with (
         settings.temporary_settings(values),

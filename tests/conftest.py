@@ -25,6 +25,7 @@ def _own_environment(tmp_path_factory):
     os.environ.update(
         PREFECT_HOME=str(home / "prefect"),
         PREFECT_SERVER_ANALYTICS_ENABLED="false",
+        PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS="120",
         DO_NOT_TRACK="1",
         NO_GCE_CHECK="true",
         GCSFS_EXPERIMENTAL_ZB_HNS_SUPPORT="false",  # it asks Google about a bucket over gRPC, whatever the endpoint

@@ -19,7 +19,7 @@ from vsum_core.stages.decode import sample_video
 from vsum_core.stages.publish import listed_by
 from vsum_core.steps.source import Source
 from vsum_core.storage import layout
-from vsum_core.storage.retries import DELAYS_S, retrying
+from vsum_core.storage.retries import retrying
 
 Listener = Callable[[Source, Outcome], None]
 
@@ -94,7 +94,9 @@ class Run:
         try:
             if error:
                 self._flush()
-            retrying(() if error else DELAYS_S)(self._finish)
+                self._finish()
+            else:
+                retrying()(self._finish)
         except StorageError as fault:
             if not (error or self.plan.todo):
                 raise
