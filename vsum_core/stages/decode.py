@@ -38,11 +38,11 @@ class Sampling(Parameters):
     table = "decode"
 
     sampling: Literal["fast", "even"] = "fast"
-    """`fast` looks closely only where something happens; `even` samples every `interval_s`, whatever it costs."""
+    """`fast` looks closely only where something could hide; `even` samples every `interval_s`, whatever it costs."""
     interval_s: float = Field(default=1.0, ge=0.01, le=3600)
-    """Seconds between samples where vsum looks closely. Raising it is faster, and misses brief shots."""
+    """Seconds between close samples, and down to a quarter of it amid quick cuts. Raising it misses brief shots."""
     max_gap_s: float = Field(default=3.0, ge=0.1, le=3600)
-    """Seconds: no scene or event this long is missed. Raising it decodes less."""
+    """Seconds: vsum looks wherever a scene or event this long could hide. Raising it decodes less."""
 
 
 class Hardware(Parameters):
@@ -52,7 +52,7 @@ class Hardware(Parameters):
     """`cuda` samples with NVDEC, and falls back to the CPU for a stream that the card cannot decode."""
 
 
-@step("decode.sample_video", stage="decode", name="samples", version=1, schema=SCHEMA, watchdog=True)
+@step("decode.sample_video", stage="decode", name="samples", version=2, schema=SCHEMA, watchdog=True)
 def sample_video(context: Context, *, sampling: Sampling, hardware: Hardware) -> Iterator[Rows]:
     with context.open_source() as file, open_video(file) as video:
         reader = PacketReader(video)
@@ -75,7 +75,7 @@ def sample_video(context: Context, *, sampling: Sampling, hardware: Hardware) ->
 def _pace(video: Video, sampling: Sampling) -> Pace:
     interval_s, max_gap_s = sampling.interval_s, sampling.max_gap_s
     if sampling.sampling == "even":
-        return Pace(interval_s, interval_s, even=True)
+        return Pace(interval_s, interval_s, even=True, follows_cuts=False)
     interval_s = min(interval_s, max_gap_s)
     # A header's duration may be false, so the file's size must agree that the video is short.
     length_s, pixels = (video.container.duration or 0) / 1e6, video.stream.width * video.stream.height

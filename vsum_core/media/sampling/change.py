@@ -8,11 +8,14 @@ import numpy as np
 from vsum_core.algorithms.views import layout_distances
 
 STILL = 0.12  # a distance in place, under which the camera has not moved
+UNRELATED = 0.6  # a distance in place, over which there may have been a cut
 
 _OTHER_VIEW = 0.15  # a layout distance
 _UNUSUAL = 3.0  # times the usual distance between keyframes
 _NOISE = 0.02  # a distance in place
 _FLAT = 2  # grey levels; less contrast than this is not stretched
+_MOST = 0.8  # of the cells
+_UNMOVED = 0.05  # of a thumbnail's contrast
 _OTHER_CONTRAST = 0.4  # the logarithm of a ratio
 _OTHER_BRIGHTNESS = 40  # grey levels
 
@@ -33,6 +36,11 @@ def differ(first: np.ndarray, second: np.ndarray, recent: Sequence[float]) -> bo
     if apart > _UNUSUAL * usual + _NOISE or _is_relit(first, second):
         return True
     return apart > STILL and layout_distances(first[None], second[None]).item() > _OTHER_VIEW
+
+
+def is_held_still(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether most cells are as they were, whatever has come or gone in the others."""
+    return bool(np.quantile(np.abs(first - second), _MOST) < _UNMOVED * (first.std() + _FLAT))
 
 
 def _is_relit(first: np.ndarray, second: np.ndarray) -> bool:

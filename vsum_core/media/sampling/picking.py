@@ -12,7 +12,7 @@ from vsum_core.media.stills import Address
 
 SLACK_S = 0.01  # a keyframe each 30 frames at 29.97 a second still counts as one a second
 
-_LATE = 0.25  # of an interval: a sample may be this late, to fall on a frame that is decoded anyway
+_LATE = 0.25  # of a step: a sample may be this late, to fall on a frame that is decoded anyway
 
 
 class Sample(NamedTuple):
@@ -22,8 +22,8 @@ class Sample(NamedTuple):
     thumbnail: np.ndarray
 
 
-def choose_packets(packets: list[Coded], from_s: float, until_s: float, interval_s: float) -> list[int]:
-    """The packets to sample, in order of time: one an interval, and by preference one that is decoded anyway."""
+def choose_packets(packets: list[Coded], from_s: float, until_s: float, step_s: Callable[[float], float]) -> list[int]:
+    """The packets to sample, in order of time: one a step, and by preference one that is decoded anyway."""
     times_s = np.array([coded.time_s for coded in packets])
     is_forward = times_s >= np.maximum.accumulate(times_s)
     order = [place for place in np.argsort(times_s, kind="stable").tolist() if not packets[place].packet.is_discard]
@@ -31,14 +31,14 @@ def choose_packets(packets: list[Coded], from_s: float, until_s: float, interval
     places: list[int] = []
     goal_s = from_s
     while order:
-        start, end = np.searchsorted(in_order_s, [goal_s - SLACK_S, goal_s + _LATE * interval_s])
+        start, end = np.searchsorted(in_order_s, [goal_s - SLACK_S, goal_s + _LATE * step_s(goal_s)])
         near = [place for place in order[start:end] if is_forward[place]] or order[start:end]
         place = near[0] if near else order[max(start - 1, 0)]  # else the frame that is still on screen
         if place not in places[-1:]:
             places.append(place)
         if goal_s >= until_s - SLACK_S or start == len(order):
             break
-        goal_s = max(goal_s + interval_s, in_order_s[start])
+        goal_s = max(goal_s + step_s(goal_s), in_order_s[start])
     return places
 
 

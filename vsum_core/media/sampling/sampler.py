@@ -78,7 +78,7 @@ class Sampler:
         return int((look.group.times_s <= max(look.until_s, look.from_s) + _REORDERED * self._pace.interval_s).sum())
 
     def _submit(self, look: Look) -> _Decoding | None:
-        group, interval_s = look.group, self._pace.interval_s
+        group, step_s = look.group, partial(look.step_s, self._pace)
         packets = group.load(self._packets_for(look))
         if not packets:
             return None
@@ -91,7 +91,7 @@ class Sampler:
         stays_open = group.is_continued and look.from_s is not None
         if stays_open:
             self._playing = playback, anchor, start + len(packets)
-        places = [0] if look.from_s is None else choose_packets(packets, look.from_s, look.until_s, interval_s)
+        places = [0] if look.from_s is None else choose_packets(packets, look.from_s, look.until_s, step_s)
         is_timed = all(coded.shown_s is not None for coded in packets[: max(places, default=0) + 1])
         if is_timed and not stays_open and not group.is_suspect:
             packets = packets[: max(places, default=0) + 1 + self._facts.interlaced]
