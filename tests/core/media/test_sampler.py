@@ -1,10 +1,12 @@
 import shutil
+from itertools import pairwise
 
 import cv2
 import numpy as np
 import pytest
 
 import vsum
+from support.events import sample_times
 from support.runs import keyframes, plan, report_of, run
 from support.videos import encode, number_of, scene, scene_of, write_video
 from vsum_core.engine.pipeline import Pipeline
@@ -76,6 +78,48 @@ def test_the_fast_path_finds_the_scenes_that_even_sampling_does(tmp_path, encodi
     fast, even = (vsum.summarize(video, settings={"decode.sampling": sampling}) for sampling in ("fast", "even"))
     assert len(fast.keyframes) == len(even.keyframes) == 5
     assert even.samples >= 46 > fast.samples
+
+
+@pytest.mark.parametrize("as_large", [False, True])
+@pytest.mark.parametrize("options", [{"g": "250"}, {"g": "50", "sc_threshold": "0"}], ids=["cuts", "regular"])
+def test_quickly_cut_shots_are_sampled_away_from_their_ends(tmp_path, options, as_large):
+    lengths_s = [10.2, 0.6, 0.48, 0.8, 0.52, 0.48, 1.2, 0.56, 0.48, 0.64, 12]
+    shots = [(number % 7, length_s) for number, length_s in enumerate(lengths_s)]
+    times_s = np.array(sample_times(write_video(tmp_path / "v.mp4", shots, options=options, fps=25), as_large=as_large))
+    for start_s, end_s in pairwise(np.cumsum(lengths_s)):
+        assert ((start_s + 0.07 < times_s) & (times_s < end_s - 0.07)).any(), start_s
+    assert np.diff(times_s[times_s > 18]).min(initial=1) > 0.7
+
+
+def test_even_sampling_keeps_its_pace_through_quick_cuts(tmp_path):
+    video = write_video(tmp_path / "v.mp4", [(number % 7, 0.6) for number in range(40)], options={"g": "999"}, fps=25)
+    assert len(samples_of(video, sampling="even")[0]) <= 25
+
+
+def test_large_pictures_with_a_keyframe_a_second_cost_only_keyframes(tmp_path, decoded):
+    shots = [(number % 7, 0.7) for number in range(40)]
+    times_s = sample_times(write_video(tmp_path / "v.mp4", shots, options=ENCODINGS["camera"]), as_large=True)
+    assert decoded() == len(times_s) <= 28
+
+
+@pytest.mark.parametrize("as_large", [False, True])
+@pytest.mark.parametrize("name", ["v.mp4", "v.mkv"])
+@pytest.mark.parametrize("group", ["1", "3", "4", "7", "250"])
+@pytest.mark.parametrize("burst", [1, 4])
+def test_each_slide_is_sampled_when_a_frame_is_stored_only_on_change(tmp_path, name, group, burst, as_large):
+    """A slide is complete on the last frame of its burst."""
+    starts = np.cumsum([0, 80, 35, 120, 40, 36, 200, 60])
+    ticks = [start + frame for start in starts.tolist() for frame in range(burst)]
+    slides = [
+        cv2.putText(np.full((180, 320, 3), 255, np.uint8), f"Topic {number}", (20, 40), 0, 0.6, (0, 0, 0))
+        for number in range(8)
+        for _ in range(burst)
+    ]
+    video = encode(tmp_path / name, slides, options={"g": group}, ticks=ticks.__getitem__)
+    times_s = np.array(sample_times(video, as_large=as_large)) + 1e-3
+    for start_s, end_s in pairwise(starts / 10):
+        assert ((start_s + (burst - 1) / 10 <= times_s) & (times_s < end_s)).any(), start_s
+    assert times_s[-1] >= starts[-1] / 10
 
 
 def test_where_keyframes_are_dense_nothing_else_is_decoded(tmp_path, decoded):

@@ -15,6 +15,7 @@ _RESTLESS = 6  # past so many changes in a row, the picture is simply on the mov
 _CHEAP_PIXELS = 720 * 576  # a picture this small costs so little that every change gets a closer look
 _SETTLING_S = 1.5  # an encoder's rate takes this long to settle after a keyframe
 _CUT_SHORT_S = 0.5  # a group that ends this much earlier than the longest was ended by a change of scene
+_DELAY = 2  # frames, by which decoding usually runs ahead of showing
 _DENSE_S = 1.5  # large pictures with keyframes this close are not searched for cuts, so camera footage is fast
 _PAST_A_MARK_S = 1.0  # sampling goes on for this long after the last mark in the packets' sizes
 
@@ -111,7 +112,7 @@ def decide(stretches: Iterable[Stretch], pace: Pace, pixels: int) -> Iterator[tu
 
 def _judge(stretches: Iterable[Stretch], pace: Pace, *, is_cheap: bool) -> Iterator[_Verdict]:
     recent: list[float] = []
-    changes_in_a_row, longest_s, last_count = 0, 0.0, 0
+    changes_in_a_row, longest_s, last_count, has_paused = 0, 0.0, 0, False
     for own, following in pairwise(chain(stretches, [None])):
         assert own
         differs, is_still, is_unrelated, next_group = True, False, False, None
@@ -135,8 +136,11 @@ def _judge(stretches: Iterable[Stretch], pace: Pace, *, is_cheap: bool) -> Itera
                 cuts_s.append(group.end_s)
             last_count = len(group.sizes)
 
-            if _must_be_played(group, pace):
-                until_s.append(group.end_s)
+            # An index does not show a pause before the very last frames, so an earlier one must stand for it.
+            is_paused = _pauses(group, after, pace) or (has_paused and after is None)
+            has_paused |= is_paused
+            if is_paused or group.is_continued or group.is_suspect:
+                until_s.append(np.inf if is_paused else group.end_s)
                 continue
             reach_s = group.start_s
             if _is_long(group, pace) and not pace.even:
@@ -170,12 +174,14 @@ def _is_long(group: Group, pace: Pace) -> bool:
     return group.length_s > pace.gap_s + SLACK_S
 
 
-def _must_be_played(group: Group, pace: Pace) -> bool:
-    if group.is_continued or group.is_suspect:
+def _pauses(group: Group, following: Group | None, pace: Pace) -> bool:
+    """Whether a frame stays on screen, as when a recorder stores one only on change."""
+    if _is_long(group, pace) and np.diff(np.sort(group.times_s), append=group.end_s).max() > _PAUSE * pace.interval_s:
         return True
-    return _is_long(group, pace) and (
-        np.diff(np.sort(group.times_s), append=group.end_s).max() > _PAUSE * pace.interval_s
-    )
+    if following is None or following.seek_to is None or len(group.sizes) < 2:
+        return False
+    # An index holds decoding times, in which a pause at a group's end shows only after the next keyframe.
+    return bool(np.diff(np.append(following.times_s, following.end_s)[: _DELAY + 1]).max() > pace.gap_s)
 
 
 def _last_hiding_place_s(
@@ -221,7 +227,7 @@ def _looks(
         elif until_s is not None:
             from_s = max(sampled_s + look.step_s(pace, sampled_s), group.start_s)
             yield look._replace(from_s=from_s, until_s=until_s)
-            sampled_s = max(from_s, until_s)
+            sampled_s = max(from_s, min(until_s, group.end_s))
         elif is_wanted and group.start_s - sampled_s >= _CROWDED * pace.interval_s:
             yield look
             sampled_s = group.start_s
