@@ -91,6 +91,12 @@ def test_quickly_cut_shots_are_sampled_away_from_their_ends(tmp_path, options, a
     assert np.diff(times_s[times_s > 18]).min(initial=1) > 0.7
 
 
+def test_open_groups_leave_no_gap_of_over_three_seconds(tmp_path):
+    frames = (np.roll(scene(0), 3 * number, axis=1) for number in range(400))
+    options = {"x264-params": "open-gop=1:keyint=80:scenecut=0:b-adapt=0:bframes=5"}
+    assert np.diff(sample_times(encode(tmp_path / "v.mp4", frames, options=options), as_large=False)).max() < 3.01
+
+
 def test_even_sampling_keeps_its_pace_through_quick_cuts(tmp_path):
     video = write_video(tmp_path / "v.mp4", [(number % 7, 0.6) for number in range(40)], options={"g": "999"}, fps=25)
     assert len(samples_of(video, sampling="even")[0]) <= 25

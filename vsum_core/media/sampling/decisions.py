@@ -145,7 +145,7 @@ def _judge(stretches: Iterable[Stretch], pace: Pace, *, is_cheap: bool) -> Itera
             reach_s = group.start_s
             if _is_long(group, pace) and not pace.even:
                 is_unexplained = differs and not is_cut_short
-                reach_s = _last_hiding_place_s(group, next_group, pace, is_unexplained, is_still or is_cheap)
+                reach_s = _last_hiding_place_s(group, following, pace, is_unexplained, is_still or is_cheap)
             elif pace.even or (differs and is_cheap):
                 reach_s = group.end_s - _EVEN_MARGIN * pace.interval_s
             if is_cheap and within_s:
@@ -185,13 +185,15 @@ def _pauses(group: Group, following: Group | None, pace: Pace) -> bool:
 
 
 def _last_hiding_place_s(
-    group: Group, following: Group | None, pace: Pace, is_unexplained: bool, is_thorough: bool
+    group: Group, following: Stretch | None, pace: Pace, is_unexplained: bool, is_thorough: bool
 ) -> float:
     """How far into a long group to decode: no further than its start, where its keyframe shows all of it."""
     whole_s = group.end_s - pace.gap_s  # whatever starts later and lasts long enough shows on the next keyframe
-    if following is None or len(group.sizes) < 2:
+    if following is None or following.keyframe is None or len(group.sizes) < 2:
         return whole_s
-    sizes, key_size = group.sizes[1:], max(group.sizes[0], following.sizes[0])
+    # An open group's keyframe is shown some frames later than an index says.
+    whole_s = float(np.clip(following.keyframe.time_s - pace.gap_s, whole_s, group.end_s))
+    sizes, key_size = group.sizes[1:], max(group.sizes[0], following.groups[0].sizes[0])
     if activity.says_nothing(sizes, key_size):
         return whole_s
     # A moving camera pays for change all the time, so playing whatever could hide an event would be playing it all.
