@@ -17,30 +17,42 @@ from vsum_core.storage import layout, locations, open_dest, write_file
 from vsum_core.storage.artifact import as_parquet
 from vsum_core.storage.options import StorageOptions
 
+_labels = click.option(
+    "--labels", metavar="FOLDER", help="What each video shows when, as JSON. Gives F, precision, recall and junk."
+)
+
 
 @click.command()
-@click.argument("video")
+@click.argument("source")
 @click.option("--vary", "variations", multiple=True, required=True, metavar="NAME=VALUE,VALUE", help="Repeatable.")
+@_labels
 @options.settings
 @options.verbose
 @options.as_json
-def compare(video: str, variations: tuple[str, ...], verbose: bool, as_json: bool, **rest: Any) -> None:
-    """Try several settings on one video, and show their storyboards side by side."""
-    from vsum_core.evaluation.compare import compare
+def compare(
+    source: str, variations: tuple[str, ...], labels: str | None, verbose: bool, as_json: bool, **rest: Any
+) -> int:
+    """Try several settings on a video or a folder, and show their storyboards and scores side by side."""
+    from vsum_core.evaluation.compare import Overview, compare
 
+    request, varied = options.make_request((source,), **rest), dict(map(options.parse_variation, variations))
     try:
-        comparison = compare(options.make_request((video,), **rest), dict(map(options.parse_variation, variations)))
+        result = compare(request, varied, labels, tell)
     except StepFailed as failure:
-        output.tracebacks([Remark(video=video, reason="", traceback=failure.traceback)], verbose=verbose)
+        output.tracebacks([Remark(video=source, reason="", traceback=failure.traceback)], verbose=verbose)
         raise
+    notes, failures = (result.notes, result.failures) if isinstance(result, Overview) else ([], [])
+    for note in notes:
+        tell(f"Note: {note}")
+    for each in failures:
+        tell(f"{each.video}: left out: {each.reason}")
+    output.tracebacks(failures, verbose=verbose)
     if as_json:
-        return print(comparison.model_dump_json(indent=1))
-    rows = [
-        (t.label, len(t.times_s), f"{t.fidelity:.3f}", f"{t.ratio:.4f}", f"{t.sharpness:.3f}")
-        for t in comparison.trials
-    ]
-    output.table([("settings", "keyframes", "fidelity", "ratio", "sharpness"), *rows])
-    return say(f"See {comparison.page}")
+        print(result.model_dump_json(indent=1, exclude_none=True))
+    elif result.page:
+        output.table(result.table())
+        say(f"See {result.page}")
+    return int(bool(failures) or not result.page)
 
 
 @click.command("config")
@@ -97,27 +109,22 @@ def features(
 
 @click.command()
 @click.argument("summaries")
+@_labels
 @click.option(
     "--users", metavar="FOLDER", help="People's picks, as VIDEO/user1/*.jpeg. Gives CUS, precision, recall and F."
 )
-@click.option(
-    "--videos", metavar="SOURCE", help="The videos. Gives fidelity and ratio, as a DEST with no --users does."
-)
+@click.option("--videos", metavar="SOURCE", help="The videos. Gives fidelity and ratio, as a DEST alone does.")
 @click.option("--subfolder", metavar="NAME", help="Take each video's images from VIDEO/NAME.")
 @options.stores
 @options.as_json
 def evaluate(summaries: str, as_json: bool, **against: Any) -> None:
     """Score SUMMARIES: a DEST, or a folder that has a folder of images for each video."""
     from vsum_core.evaluation.evaluate import evaluate
+    from vsum_core.evaluation.scores import as_text
 
     scores = evaluate(summaries, **against)
     for note in scores.notes:
         tell(f"Note: {note}")
     if as_json:
         return print(scores.model_dump_json(indent=1))
-    heads = [name.upper() if name in ("cus_a", "cus_e", "f") else name for name in scores.mean]
-    rows = [
-        [video, *(f"{row[name]:.{1 if name == 'keyframes' else 3}f}" if name in row else "" for name in scores.mean)]
-        for video, row in [*scores.videos.items(), ("mean", scores.mean)]
-    ]
-    return output.table([["video", *heads], *rows])
+    return output.table(as_text("video", [*scores.videos.items(), ("mean", scores.mean)]))

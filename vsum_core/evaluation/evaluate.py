@@ -20,9 +20,11 @@ from vsum_core.engine.pipeline import Pipeline
 from vsum_core.errors import BadVideo, NoVideo, UsageError, printable
 from vsum_core.evaluation.cus import Agreement, agreement, hue_histogram
 from vsum_core.evaluation.fidelity import Yardstick
+from vsum_core.evaluation.labels import Labels, load_labels, match_labels
+from vsum_core.evaluation.scores import mean_of
 from vsum_core.features.moments import scaled_features
 from vsum_core.media.picture import sample_scale
-from vsum_core.render.summary import decode_picture
+from vsum_core.render.summary import Summary, decode_picture
 from vsum_core.storage import layout, open_dest
 from vsum_core.storage.options import NO_OPTIONS, StorageOptions
 from vsum_core.storage.store import Store
@@ -53,19 +55,31 @@ class Pictures:
 def evaluate(
     summaries: str,
     *,
+    labels: str | None = None,
     users: str | None = None,
     videos: str | None = None,
     subfolder: str | None = None,
     source_options: StorageOptions = NO_OPTIONS,
     dest_options: StorageOptions = NO_OPTIONS,
 ) -> Scores:
-    """By people's picks if `users` is given; by fidelity and ratio if not, or if `videos` is given too."""
+    """By `labels` or by people's picks; by fidelity and ratio if neither is given, or if `videos` is given too."""
+    if labels and users:
+        raise UsageError("--labels and --users each give a precision, a recall and an F; choose one")
     store = open_dest(summaries, dest_options)
     state = State(store)
     found = _published(store, state) if state.files else _image_folders(store, subfolder)
     if not found:
         raise UsageError(f"{store.url} holds neither summaries nor folders of images")
     rows: dict[str, dict[str, float]] = defaultdict(dict)
+    notes = []
+    if labels:
+        if not state.files:
+            raise UsageError(f"--labels scores by time, so it needs a DEST; {store.url} holds only folders of images")
+        known = load_labels(labels, options=source_options)
+        matched = match_labels(known, {record.video: record.source for record in state.published})
+        rows |= {name: _by_labels(store, name, matched[name]) for name in found if name in matched}
+        unused = known.keys() - {each.video for each in matched.values()}
+        notes += [f"{name} has labels, but no summary" for name in sorted(unused)]
     if users:
         picks = _picks(open_dest(users, source_options))
         for name, pictures in found.items():
@@ -73,7 +87,7 @@ def evaluate(
                 automatic = list(map(hue_histogram, pictures))
                 each = [agreement(automatic, list(map(hue_histogram, person))) for person in people]
                 rows[name] |= dict(zip(Agreement._fields, np.mean(each, axis=0), strict=True))
-    if videos or not users:
+    if videos or not (users or labels):
         if not videos and not state.files:
             raise UsageError("folders of images need --users or --videos to be scored against")
         sources = (videos,) if videos else tuple(filter(None, (pictures.source for pictures in found.values())))
@@ -83,12 +97,20 @@ def evaluate(
     if not rows:
         raise UsageError(f"no name in {store.url} matches one in {users or videos}; the first is {next(iter(found))}")
     rows = {name: {"keyframes": len(found[name].names), **row} for name, row in rows.items()}
-    measures = dict.fromkeys(measure for row in rows.values() for measure in row)
+    notes += [f"{name} has nothing to be scored against" for name in found if name not in rows]
     return Scores(
         videos={printable(name): row for name, row in rows.items()},
-        mean={m: float(np.mean([row[m] for row in rows.values() if m in row])) for m in measures},
-        notes=[printable(f"{name} has nothing to be scored against") for name in found if name not in rows],
+        mean=mean_of(rows.values()),
+        notes=list(map(printable, notes)),
     )
+
+
+def _by_labels(store: Store, video: str, labels: Labels) -> dict[str, float]:
+    if (summary := Summary.load(store, video)) is None:
+        file = store.locate(layout.video_file(video, layout.SUMMARY))
+        raise UsageError(f"{file} is missing or damaged; vsum run writes it again")
+    poster = getattr(summary, "poster", None)
+    return labels.score([keyframe.time_s for keyframe in summary.keyframes], poster.time_s if poster else None)
 
 
 def _aliases(name: str) -> tuple[str, ...]:

@@ -49,6 +49,10 @@ def compare_page(video: str) -> str:
     return f"{COMPARE}/{video}/{INDEX}"
 
 
+def compare_overview() -> str:
+    return f"{COMPARE}/{INDEX}"
+
+
 def cache_folder(fingerprint: str) -> str:
     return f"{CACHE}/{fingerprint}"
 
