@@ -7,13 +7,20 @@ from vsum_core.algorithms.distances import centres
 _SHRINKAGE = 0.5
 
 
-def badness(contrast: np.ndarray, blur: np.ndarray, skew_rad: np.ndarray) -> np.ndarray:
-    """The square root in eq. 11: 0 for a crisp, level picture, and up to √3.
+def _eq_9(contrast: np.ndarray, blur: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """c and b. Eq. 9 falls as its blur measure rises, so it is fed sharpness."""
+    return 2 / (1 + np.exp(20 * contrast)), 2 / (1 + np.exp(5 * (1 - blur)))
 
-    Eq. 9 falls as its blur measure rises, so it is fed sharpness.
-    """
-    c = 2 / (1 + np.exp(20 * contrast))
-    b = 2 / (1 + np.exp(5 * (1 - blur)))
+
+def is_poor(contrast: np.ndarray, blur: np.ndarray) -> np.ndarray:
+    """Whether contrast and blur alone pass the knee of eq. 11's g, where the paper lets skew cease to matter."""
+    c, b = _eq_9(contrast, blur)
+    return c + b >= 1
+
+
+def badness(contrast: np.ndarray, blur: np.ndarray, skew_rad: np.ndarray) -> np.ndarray:
+    """The square root in eq. 11: 0 for a crisp, level picture, and up to √3."""
+    c, b = _eq_9(contrast, blur)
     total = c + b + np.minimum(2 * np.abs(skew_rad), 1)
     return np.sqrt(c + b + total / (1 + total**10) ** 0.1)
 

@@ -6,6 +6,15 @@ import numpy as np
 from vsum_core.algorithms.distances import best_in_each
 
 
+def l1_shrinkage(dimensions: int, full_dimensions: int) -> float:
+    """How much smaller eq. 14's second term is once the vectors are turned into fewer dimensions.
+
+    An error of one length, spread over d dimensions, has an L1 norm that grows as √d. λ has to shrink as much, or the
+    frames' costs decide alone.
+    """
+    return float(np.sqrt(dimensions / full_dimensions))
+
+
 def reconstruction_weights(centres: np.ndarray, ridge: float) -> np.ndarray:
     """Eq. 13. Row i rebuilds centre i from the other centres, with weights that sum to one."""
     count = len(centres)

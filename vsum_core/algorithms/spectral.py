@@ -18,10 +18,12 @@ def spectral_clusters(similarity: np.ndarray, weights: np.ndarray, min_eigenvalu
     return kmeans(embedding / np.maximum(np.linalg.norm(embedding, axis=1, keepdims=True), 1e-12), count, weights)
 
 
-def skim_window(histograms: np.ndarray, seconds: np.ndarray, min_eigenvalue: float, keep_share: float) -> np.ndarray:
-    """For each frame, the kept frame that stands for it.
+def skim_window(
+    histograms: np.ndarray, seconds: np.ndarray, min_eigenvalue: float, keep_share: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each frame, the frame that would stand for it, and the seconds that its cluster lasts.
 
-    Each cluster keeps the frames nearest its centre: `keep_share` for each second that it lasts, and at least one.
+    Each cluster offers the frames nearest its centre: `keep_share` for each second that it lasts, and at least one.
     """
     clusters = spectral_clusters(hellinger_kernel(histograms), seconds, min_eigenvalue)
     off_centre = np.linalg.norm(histograms - centres(histograms, clusters, seconds)[clusters], axis=1)
@@ -32,4 +34,10 @@ def skim_window(histograms: np.ndarray, seconds: np.ndarray, min_eigenvalue: flo
         kept = members[np.argsort(off_centre[members], kind="stable")[:count]]
         proxy[members] = kept[euclidean(histograms[members], histograms[kept]).argmin(axis=1)]
         proxy[kept] = kept
-    return proxy
+    return proxy, np.bincount(clusters, seconds)[clusters]
+
+
+def is_lasting(proxy: np.ndarray, cluster_s: np.ndarray, transient_s: float, least: int) -> np.ndarray:
+    """Which frames are in no transient cluster. The longest of those stay too, if `least` frames need them."""
+    longest = np.sort(cluster_s[np.unique(proxy)])[::-1][:least]
+    return cluster_s >= min(transient_s, longest[-1])

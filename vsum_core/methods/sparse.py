@@ -22,7 +22,8 @@ from vsum_core.storage.artifact import Artifact, Rows
 
 _LARGEST_WINDOW = 1500  # samples
 _GROUPS_AT_ONCE = 24  # in one linear programme, which is dense
-_DIMENSIONS = 12
+_DIMENSIONS, _SCSPM_DIMENSIONS = 12, 21_504  # in selection, here and in the paper
+_SHORT_VIDEO_S = 180  # the paper's shortest window
 
 
 class Skimming(Parameters):
@@ -33,7 +34,9 @@ class Skimming(Parameters):
     min_eigenvalue: float = Field(default=0.005, gt=0, lt=1)
     """The paper's θa: a window has one cluster for each eigenvalue above it. Raising it keeps fewer frames."""
     keep_share: float = Field(default=0.07, gt=0, le=1)
-    """Frames kept for each second that a cluster lasts, and at least one. Raising it gives select more choice."""
+    """Frames kept for each second that a cluster lasts. Raising it gives select more choice."""
+    transient_s: float = Field(default=3.5, ge=0)
+    """Seconds: a briefer cluster keeps no frame. Under three minutes, it shrinks with the video's length."""
 
 
 class Coding(Parameters):
@@ -66,24 +69,44 @@ class Matching(Parameters):
     """The paper's η. Raising it rebuilds each group's centre from more of the others."""
 
 
-@step("sparse.skim", stage="skim", version=1, schema=tables.SKIM)
+@step("sparse.skim", stage="skim", version=2, schema=tables.SKIM)
 def spectral_skim(
     context: Context,
     samples: Artifact,
     histogram: Artifact,
+    quality: Artifact,
     *,
     skimming: Skimming,
     count: Count,
 ) -> Rows:
-    seconds = seconds_of(samples)
-    parts = max(round(seconds.sum() / skimming.window_s), math.ceil(len(seconds) / _LARGEST_WINDOW))
+    """Poor frames and transient clusters get no row, unless the count needs them."""
+    seconds, least = seconds_of(samples), count.keyframes or 1
+    rows = _fair_samples(quality, seconds, least)
+    proxy, cluster_s = np.empty(len(rows), int), np.empty(len(rows))
+    for places in _windows(seconds[rows], skimming.window_s):
+        histograms, own_s = histogram["vector"][rows[places]].astype(float), seconds[rows[places]]
+        own, cluster_s[places] = spectral.skim_window(histograms, own_s, skimming.min_eigenvalue, skimming.keep_share)
+        proxy[places] = places[own]
+    transient_s = skimming.transient_s * min(seconds.sum() / _SHORT_VIDEO_S, 1)
+    lasts = spectral.is_lasting(proxy, cluster_s, transient_s, least)
+    rows, proxy = rows[lasts], np.searchsorted(np.flatnonzero(lasts), proxy[lasts])
+    proxy = keep_more(proxy, samples["time_s"][rows], seconds[rows], 2 * (count.keyframes or 0))
+    return {"sample": rows, "proxy": rows[proxy]}
+
+
+def _fair_samples(quality: Artifact, seconds: np.ndarray, least: int) -> np.ndarray:
+    """A lens that stays covered is no transient, and forms a group in which select has nothing better to choose.
+
+    Where most of a video is poor, that is its look, and all of it counts.
+    """
+    fair = np.flatnonzero(~frame_cost.is_poor(quality["contrast"], quality["blur"]))
+    return fair if len(fair) >= least and seconds[fair].sum() > seconds.sum() / 2 else np.arange(len(seconds))
+
+
+def _windows(seconds: np.ndarray, window_s: float) -> list[np.ndarray]:
+    parts = max(round(seconds.sum() / window_s), math.ceil(len(seconds) / _LARGEST_WINDOW))
     windows = ((np.cumsum(seconds) - seconds) * parts / seconds.sum()).astype(int)
-    limits = skimming.min_eigenvalue, skimming.keep_share
-    proxy = [
-        rows[spectral.skim_window(histogram["vector"][rows].astype(float), seconds[rows], *limits)]
-        for rows in np.split(np.arange(len(seconds)), np.flatnonzero(np.diff(windows)) + 1)
-    ]
-    return tables.skim_rows(keep_more(np.concatenate(proxy), samples["time_s"], seconds, 2 * (count.keyframes or 0)))
+    return np.split(np.arange(len(seconds)), np.flatnonzero(np.diff(windows)) + 1)
 
 
 def describe_kept(context: Context, samples: Artifact, skim: Artifact, ridge: float, shrink: int) -> Batches:
@@ -130,7 +153,7 @@ def spectral_groups(
     return tables.cluster_rows(skim, groups)
 
 
-@step("sparse.select", stage="select", version=1, schema=tables.SELECT)
+@step("sparse.select", stage="select", version=2, schema=tables.SELECT)
 def match_graph(
     context: Context,
     samples: Artifact,
@@ -153,8 +176,8 @@ def match_graph(
         distance[places] = frame_cost.mahalanobis(vectors, own, equal)
         cost[places] *= distance[places] / max((cost[places] * distance[places]).max(), 1e-9)
         means = centres(vectors, own, equal)
-        best = graph_matching.choose(vectors, own, cost[places], means, matching.quality_weight, matching.ridge)
-        chosen += list(places[best])
+        weight = matching.quality_weight * graph_matching.l1_shrinkage(vectors.shape[1], _SCSPM_DIMENSIONS)
+        chosen += list(places[graph_matching.choose(vectors, own, cost[places], means, weight, matching.ridge)])
     return tables.select_rows(
         rows, np.array(chosen), **measures, skew_deg=np.degrees(skew), distance=distance, cost=cost
     )
