@@ -10,9 +10,9 @@ _WIDTH = 0.001
 _NOISE = 0.03  # an encoder alone moves a still picture's scaled features by less
 
 
-def fidelity(distances_to_keyframes: np.ndarray, largest_possible: float) -> float:
+def fidelity(distances_to_keyframes: np.ndarray, scale: float) -> float:
     """1 where every frame equals a keyframe. Rows are frames, and columns keyframes."""
-    return 1 - float(distances_to_keyframes.min(axis=1).max()) / largest_possible
+    return 1 - float(distances_to_keyframes.min(axis=1).max()) / scale
 
 
 def ratio(keyframes: int, frames: float) -> float:
@@ -42,16 +42,22 @@ def canopies(distances: np.ndarray, weights: np.ndarray, threshold: float) -> li
     return chosen
 
 
-def search_threshold(distances: np.ndarray, weights: np.ndarray, largest_possible: float) -> float:
-    """Algorithm 1: by golden section, where fidelity and ratio are closest. `weights` count frames."""
+def search_threshold(distances: np.ndarray, weights: np.ndarray, most: int) -> float:
+    """Algorithm 1: by golden section, where fidelity and ratio are closest. Raising `most` lowers the threshold.
+
+    Against all frames the ratio is above 0.99 whatever is chosen, and only a threshold near 0 has such a fidelity. So
+    both are put on the video's own scale: ratio is 0 at `most` keyframes, and fidelity is 0 where some frame is as far
+    from every keyframe as two frames are on average.
+    """
     pairs = distances[np.triu_indices(len(distances), 1)]
     if not pairs.any():
         return _NOISE
+    typical = float(weights @ distances @ weights / weights.sum() ** 2)
     low, high = (max(pairs.mean() + deviations * pairs.std(), _NOISE) for deviations in (-3, 3))
     while high - low > _WIDTH:
         trial = low + _GOLDEN * (high - low)
         chosen = canopies(distances, weights, trial)
-        if fidelity(distances[:, chosen], largest_possible) < ratio(len(chosen), weights.sum()):
+        if fidelity(distances[:, chosen], typical) < ratio(len(chosen), most):
             high = trial
         else:
             low = trial

@@ -1,26 +1,27 @@
 """`density`: a reconstruction of OTMW, doi:10.3934/mbe.2021457."""
 
-import numpy as np
 import pyarrow as pa
 
 from vsum_core.algorithms import canopy
 from vsum_core.algorithms.distances import euclidean
 from vsum_core.algorithms.regroup import regroup
+from vsum_core.algorithms.timeline import most_keyframes
 from vsum_core.methods.thinning import thin_evenly
+from vsum_core.methods.uniform import LengthRule
 from vsum_core.settings.general import Count
 from vsum_core.steps import tables
 from vsum_core.steps.context import Context
-from vsum_core.steps.samples import stream_of
 from vsum_core.steps.step import step
 from vsum_core.storage.artifact import Artifact, Rows
 
 
-@step("density.threshold", stage="cluster", version=1, schema=pa.schema({"threshold": pa.float64()}))
-def search_threshold(context: Context, samples: Artifact, moments: Artifact, skim: Artifact) -> Rows:
-    """The ratio counts frames, as the paper's does, so each kept sample weighs the frames that it stands for."""
+@step("density.threshold", stage="cluster", version=2, schema=pa.schema({"threshold": pa.float64()}))
+def search_threshold(
+    context: Context, samples: Artifact, moments: Artifact, skim: Artifact, *, length: LengthRule
+) -> Rows:
     kept, seconds = tables.kept_of(samples, skim)
-    vectors, frames = moments["vector"][kept], np.maximum(seconds * stream_of(samples).frame_rate, 1)
-    return {"threshold": [canopy.search_threshold(euclidean(vectors), frames, np.sqrt(vectors.shape[1]))]}
+    most = most_keyframes(seconds.sum(), length.count_scale)
+    return {"threshold": [canopy.search_threshold(euclidean(moments["vector"][kept]), seconds, most)]}
 
 
 @step("density.cluster", stage="cluster", version=1, schema=tables.CLUSTER)

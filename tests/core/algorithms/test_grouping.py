@@ -25,10 +25,19 @@ def test_spectral_clustering_finds_a_cluster_for_each_large_eigenvalue():
     assert list(spectral.spectral_clusters(hellinger_kernel(blobs()), ONES, 0.05)) == list(TRUTH)
 
 
-def test_the_skim_keeps_frames_in_proportion_to_time_and_one_of_the_rarest():
-    proxy = spectral.skim_window(blobs(), 2 * ONES, 0.05, keep_share=0.05)
+def test_the_skim_keeps_frames_in_proportion_to_time():
+    proxy, cluster_s = spectral.skim_window(blobs(), 2 * ONES, 0.05, keep_share=0.05)
     assert list(np.bincount(TRUTH[np.unique(proxy)])) == [1, 3, 1, 2]
     assert list(TRUTH[proxy]) == list(TRUTH)
+    assert list(cluster_s) == list(2 * np.bincount(TRUTH)[TRUTH])
+
+
+@pytest.mark.parametrize(
+    ("transient_s", "least", "lasting"), [(15, 1, {0, 1, 3}), (99, 1, {1}), (99, 4, {1, 3}), (15, 50, {0, 1, 2, 3})]
+)
+def test_transient_clusters_go_unless_their_frames_are_needed(transient_s, least, lasting):
+    proxy, cluster_s = spectral.skim_window(blobs(), 2 * ONES, 0.05, keep_share=0.05)
+    assert set(TRUTH[spectral.is_lasting(proxy, cluster_s, transient_s, least)]) == lasting
 
 
 @given(st.integers(0, 999))
@@ -53,9 +62,22 @@ def test_canopies_start_from_the_densest_frame_and_cover_every_frame():
 
 
 def test_the_threshold_is_where_fidelity_and_ratio_meet():
-    distances = euclidean(np.random.default_rng(0).random((200, 14)) ** 3)
-    chosen = canopy.canopies(distances, np.ones(200), canopy.search_threshold(distances, np.ones(200), 14**0.5))
-    assert canopy.fidelity(distances[:, chosen], 14**0.5) == pytest.approx(canopy.ratio(len(chosen), 200), abs=0.02)
+    distances = euclidean(np.random.default_rng(0).random((200, 2)))
+    found = canopy.search_threshold(distances, np.ones(200), 40)
+
+    def gap(threshold):
+        chosen = canopy.canopies(distances, np.ones(200), threshold)
+        return canopy.fidelity(distances[:, chosen], distances.mean()) - canopy.ratio(len(chosen), 40)
+
+    assert gap(0.9 * found) > 0 > gap(1.1 * found)
+
+
+@pytest.mark.parametrize("scale", [0.3, 1])
+def test_scenes_that_waver_by_more_than_noise_get_one_canopy_each(scale):
+    rng, scenes = np.random.default_rng(0), np.repeat(np.arange(12), 25)
+    distances = scale * euclidean(rng.random((12, 14))[scenes] + 0.04 * rng.normal(size=(300, 14)))
+    chosen = canopy.canopies(distances, np.ones(300), canopy.search_threshold(distances, np.ones(300), 36))
+    assert sorted(scenes[chosen]) == list(range(12))
 
 
 @given(st.integers(0, 999), st.integers(1, 70), st.booleans())
@@ -84,6 +106,11 @@ def test_frame_cost_rises_with_blur_and_tilt_and_falls_with_contrast():
     c, b = 2 / (1 + np.exp(2)), 2 / (1 + np.exp(4))
     assert good == pytest.approx(np.sqrt(2 * (c + b)), abs=1e-4)
     assert good < min(flat, blurred, tilted)
+
+
+def test_a_frame_is_poor_if_it_is_flat_or_both_dull_and_blurred():
+    contrast, blur = np.array([[0.05, 0.3], [0.01, 0.3], [0.08, 0.8], [0.0005, 0.3], [0.02, 0.8]]).T
+    assert list(frame_cost.is_poor(contrast, blur)) == [False, False, False, True, True]
 
 
 def test_the_distance_to_the_centre_is_mahalanobis_under_a_shrunk_covariance():
