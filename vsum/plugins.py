@@ -7,12 +7,13 @@ from vsum_core.settings.parameters import File, Parameters
 from vsum_core.steps.context import Context
 from vsum_core.steps.samples import Batches, measure_each, seconds_of
 from vsum_core.steps.step import Files, output, step
-from vsum_core.steps.tables import CLUSTER, FLAWS, SELECT, select_rows
+from vsum_core.steps.tables import CLUSTER, FLAWS, POSTER, SELECT, select_rows
 from vsum_core.storage.artifact import Artifact, Rows
 
 __all__ = [
     "CLUSTER",
     "FLAWS",
+    "POSTER",
     "SELECT",
     "Archive",
     "Artifact",

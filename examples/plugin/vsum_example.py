@@ -27,7 +27,7 @@ def brightest(
     rows, level = np.arange(len(samples)), brightness["level"]
     wanted = count.keyframes or round(vs.seconds_of(samples).sum() / spacing.every_s)
     parts = np.array_split(rows, np.clip(wanted, 1, len(rows)))
-    return vs.select_rows(rows, np.array([part[level[part].argmax()] for part in parts]), brightness=level)
+    return vs.select_rows(rows, np.array([part[level[part].argmax()] for part in parts]), "brightest", brightness=level)
 
 
 @vs.output("example.times", version=1)

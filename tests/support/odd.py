@@ -27,7 +27,7 @@ def weighted(context, samples, *, own: Model):
 def picking(id, place):
     @step(id, name="select", stage="select", version=1, schema=SELECT)
     def pick(context, samples):
-        return {"sample": [place % len(samples)], "scores": [[]]}
+        return {"sample": [place % len(samples)], "scores": [[]], "reason": ["by place"]}
 
     return pick
 

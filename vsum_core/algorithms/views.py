@@ -10,6 +10,7 @@ _GRID = 14, 8  # points across and down at which pictures are compared
 _EXTENT = 0.72  # the share of each side that those points cover
 _SHIFTS = tuple(product((-0.135, -0.09, -0.045, 0, 0.045, 0.09, 0.135), (-0.11, -0.055, 0, 0.055, 0.11)))
 _ZOOMS = (0.89, 1, 1.12)
+_WHILE_TURNED = tuple(product((-0.1, -0.05, 0, 0.05, 0.1), (-0.07, 0, 0.07)))  # shifts
 _FLAT = 3.0  # grey levels; less contrast than this is not stretched
 _LUMA_CHROMA = np.array([[0.299, 0.587, 0.114], [0.75, -0.63, -0.12], [-0.25, -0.5, 0.75]], np.float32)
 
@@ -49,7 +50,16 @@ def layouts(thumbnails: np.ndarray) -> np.ndarray:
     return _patterns(smoothed(thumbnails), _poses(thumbnails.shape[1:3], (1,), ((0, 0),), (0,))[0])
 
 
-def layout_distances(thumbnails: np.ndarray, others: np.ndarray, turns_deg: tuple = (0,)) -> np.ndarray:
+def layout_distances(thumbnails: np.ndarray, others: np.ndarray, turns_deg: tuple = ()) -> np.ndarray:
     """One less the correlation of each thumbnail with each other, in the pose where it is highest."""
-    at_rest, poses = layouts(others), _poses(thumbnails.shape[1:3], _ZOOMS, _SHIFTS, turns_deg)
+    moves = ((1,), _WHILE_TURNED, turns_deg) if turns_deg else (_ZOOMS, _SHIFTS, (0,))
+    at_rest, poses = layouts(others), _poses(thumbnails.shape[1:3], *moves)
     return 1 - np.array([(_patterns(cells, poses) @ at_rest.T).max(axis=0) for cells in smoothed(thumbnails)])
+
+
+def layout_steps(thumbnails: np.ndarray) -> np.ndarray:
+    """The layout distance from each thumbnail but the first to the one before it. Flat ones are 0 apart."""
+    cells, poses = smoothed(thumbnails), _poses(thumbnails.shape[1:3], (1,), _SHIFTS, (0,))
+    posed = (_patterns(each, poses) for each in cells[1:])
+    before = _patterns(cells[:-1], poses[_SHIFTS.index((0, 0))])
+    return np.array([((now - then) ** 2).sum(axis=1).min() / 2 for now, then in zip(posed, before, strict=True)])

@@ -24,12 +24,14 @@ _OF_VIDEO = {
     "complete": pa.bool_(),
     "method": pa.string(),
 }
-_SCHEMA = pa.schema([*_OF_VIDEO.items(), ("keyframe", pa.int32()), *KEYFRAME], metadata={"format_version": "1"})
+_SCHEMA = pa.schema(
+    [*_OF_VIDEO.items(), ("keyframe", pa.int32()), *KEYFRAME, ("poster", pa.bool_())], metadata={"format_version": "1"}
+)
 
 
-@output("catalog.table", version=1)
+@output("catalog.table", version=2)
 def table(archive: Archive) -> Files:
-    details = archive.state.details(archive.state.published, "method", "keyframes")
+    details = archive.state.details(archive.state.published, "method", "keyframes", "poster_s")
     return {layout.CATALOG: as_bytes(_SCHEMA, (_catalog_rows(*part) for part in details))}
 
 
@@ -42,6 +44,7 @@ def _catalog_rows(records: Sequence[Record], details: pa.Table) -> pa.Table:
     columns["keyframe"] = np.arange(len(keyframes)) - lists.offsets.to_numpy()[owner.to_numpy()] + 1
     columns |= {field.name: keyframes.field(field.name) for field in KEYFRAME}
     columns["image"] = pc.binary_join_element_wise(layout.VIDEOS, columns["video"], columns["image"], "/")
+    columns["poster"] = pc.equal(columns["time_s"], details["poster_s"].take(owner)).fill_null(False)
     return pa.table(columns, _SCHEMA)
 
 

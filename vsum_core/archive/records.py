@@ -36,6 +36,7 @@ SCHEMA = pa.schema(
         **dict.fromkeys(_TEXTS, pa.string()),
         "at": pa.float64(),
         "duration_s": pa.float64(),
+        "poster_s": pa.float64(),  # records from 0.1.0 lack this column
         "artifacts": pa.list_(pa.string()),
         "files": pa.list_(pa.string()),
         "keyframes": pa.list_(KEYFRAME),

@@ -69,6 +69,7 @@ class Run:
                 "reason": summary.incomplete_reason,
                 "method": summary.method,
                 "duration_s": summary.duration_s,
+                "poster_s": summary.poster and summary.poster.time_s,
                 "artifacts": [recipe.file(name) for name, step in recipe.steps.items() if step.schema],
                 "files": sorted(listed_by(summary)),
                 "keyframes": [dict(each) | {"stands_for_s": each.stands_for_s} for each in summary.keyframes],

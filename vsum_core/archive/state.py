@@ -88,7 +88,11 @@ class State:
 
     def _decompress(self, group: int, columns: tuple[str, ...]) -> pa.Table:
         file, number = self._groups[group]
-        return file.read_row_group(number, list(columns), use_threads=False)
+        table = file.read_row_group(
+            number, [name for name in columns if name in file.schema_arrow.names], use_threads=False
+        )
+        lacking = {name: pa.nulls(len(table), SCHEMA.field(name).type) for name in columns}
+        return pa.table(lacking | dict(zip(table.column_names, table.columns, strict=True)))
 
     def _add(self, content: bytes | None) -> pq.ParquetFile | None:
         """A damaged file is passed over: its videos are then planned again, and found in the cache."""

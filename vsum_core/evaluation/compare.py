@@ -113,7 +113,9 @@ class _Comparer:
         pictures: dict[float, str] = {}
         facts: dict[str, Any] = {"video": printable(source.name), "labels": labels, "overview_link": overview_link}
 
-        def score(pipeline: Pipeline, choices: Choices, samples: Artifact, select: Artifact) -> Trial:
+        def score(
+            pipeline: Pipeline, choices: Choices, samples: Artifact, select: Artifact, poster: Artifact | None = None
+        ) -> Trial:
             if (key := pipeline.recipe.keys["samples"]) not in yardsticks:
                 yardsticks[key] = Yardstick(pipeline.context, samples)
             rows, facts["duration_s"] = select["sample"], stream_of(samples).duration_s
@@ -126,7 +128,9 @@ class _Comparer:
                 times_s=times_s,
                 **yardsticks[key].scores(yardsticks[key].vectors[rows]),
                 sharpness=1 - sum(measure(decode_picture(jpeg))["blur"] for jpeg in jpegs) / len(jpegs),
-                by_labels=labels.score(times_s) if labels else {},
+                by_labels=labels.score(times_s, float(samples["time_s"][poster["sample"][0]]) if poster else None)
+                if labels
+                else {},
                 notes=[f"{name} is not used by this method" for name in unused],
             )
 
@@ -134,7 +138,11 @@ class _Comparer:
         for choices in self.combinations:
             recipe = recipe_for(base.choices | choices)
             pipeline = self._decoded(Job.of(source, base.dest, base.dest_options, recipe, threads=base.threads))
-            trials.append(pipeline.apply(partial(score, pipeline, choices), ("samples", "select")))
+            trials.append(
+                pipeline.apply(
+                    partial(score, pipeline, choices), ("samples", "select", *{"poster"} & pipeline.recipe.steps.keys())
+                )
+            )
         in_all = set.intersection(*(set(trial.times_s) for trial in trials))
         name = layout.compare_page(source.name)
         comparison = Comparison(page=printable(self.plan.store.locate(name)), trials=trials)

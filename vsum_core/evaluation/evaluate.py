@@ -109,7 +109,7 @@ def _by_labels(store: Store, video: str, labels: Labels) -> dict[str, float]:
     if (summary := Summary.load(store, video)) is None:
         file = store.locate(layout.video_file(video, layout.SUMMARY))
         raise UsageError(f"{file} is missing or damaged; vsum run writes it again")
-    poster = getattr(summary, "poster", None)
+    poster = summary.poster
     return labels.score([keyframe.time_s for keyframe in summary.keyframes], poster.time_s if poster else None)
 
 

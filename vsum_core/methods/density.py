@@ -6,6 +6,7 @@ from vsum_core.algorithms import canopy
 from vsum_core.algorithms.distances import euclidean
 from vsum_core.algorithms.regroup import regroup
 from vsum_core.algorithms.timeline import most_keyframes
+from vsum_core.methods.story.poster import pick_poster
 from vsum_core.methods.thinning import thin_evenly
 from vsum_core.methods.uniform import LengthRule
 from vsum_core.settings.general import Count
@@ -24,7 +25,7 @@ def search_threshold(
     return {"threshold": [canopy.search_threshold(euclidean(moments["vector"][kept]), seconds, most)]}
 
 
-@step("density.cluster", stage="cluster", version=1, schema=tables.CLUSTER)
+@step("density.cluster", stage="cluster", version=2, schema=tables.CLUSTER)
 def canopy_groups(
     context: Context, samples: Artifact, moments: Artifact, skim: Artifact, threshold: Artifact, *, count: Count
 ) -> Rows:
@@ -34,14 +35,14 @@ def canopy_groups(
     return tables.cluster_rows(skim, regroup(vectors, groups, seconds, count.keyframes) if count.keyframes else groups)
 
 
-@step("density.select", stage="select", version=1, schema=tables.SELECT)
+@step("density.select", stage="select", version=2, schema=tables.SELECT)
 def heaviest(
     context: Context, samples: Artifact, moments: Artifact, skim: Artifact, threshold: Artifact, cluster: Artifact
 ) -> Rows:
     rows, groups = tables.candidates_of(cluster)
     seconds = tables.kept_of(samples, skim)[1]
     chosen, weight = canopy.representatives(moments["vector"][rows], groups, seconds, threshold["threshold"][0])
-    return tables.select_rows(rows, chosen, weight=weight)
+    return tables.select_rows(rows, chosen, "the densest and most distinct frame of its cluster", weight=weight)
 
 
-STEPS = thin_evenly, search_threshold, canopy_groups, heaviest
+STEPS = thin_evenly, search_threshold, canopy_groups, heaviest, pick_poster

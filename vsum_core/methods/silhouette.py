@@ -8,6 +8,7 @@ from pydantic import Field
 from vsum_core.algorithms import silhouette
 from vsum_core.algorithms.distances import best_in_each, centres
 from vsum_core.algorithms.regroup import regroup
+from vsum_core.methods.story.poster import pick_poster
 from vsum_core.methods.thinning import thin_evenly
 from vsum_core.settings.general import Count
 from vsum_core.settings.parameters import Parameters
@@ -28,7 +29,7 @@ class Search(Parameters):
     """K is tried from its first estimate divided by this, to that estimate times this. Raising it takes longer."""
 
 
-@step("silhouette.cluster", stage="cluster", version=1, schema=tables.CLUSTER)
+@step("silhouette.cluster", stage="cluster", version=2, schema=tables.CLUSTER)
 def best_silhouette(
     context: Context,
     samples: Artifact,
@@ -50,14 +51,16 @@ def best_silhouette(
     return tables.cluster_rows(skim, regroup(vectors, groups, seconds, count.keyframes) if count.keyframes else groups)
 
 
-@step("silhouette.select", stage="select", version=1, schema=tables.SELECT)
+@step("silhouette.select", stage="select", version=2, schema=tables.SELECT)
 def nearest_to_centre(
     context: Context, samples: Artifact, hsv_lbp: Artifact, skim: Artifact, cluster: Artifact
 ) -> Rows:
     rows, groups = tables.candidates_of(cluster)
     vectors = hsv_lbp["vector"][rows].astype(float)
     distance = np.linalg.norm(vectors - centres(vectors, groups, tables.kept_of(samples, skim)[1])[groups], axis=1)
-    return tables.select_rows(rows, best_in_each(groups, distance), distance=distance)
+    return tables.select_rows(
+        rows, best_in_each(groups, distance), "nearest to its cluster's centre", distance=distance
+    )
 
 
-STEPS = thin_evenly, best_silhouette, nearest_to_centre
+STEPS = thin_evenly, best_silhouette, nearest_to_centre, pick_poster

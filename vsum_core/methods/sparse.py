@@ -12,6 +12,7 @@ from vsum_core.algorithms.regroup import regroup
 from vsum_core.algorithms.timeline import keep_more
 from vsum_core.features.scspm import DICTIONARY, scspm, sketch
 from vsum_core.features.skew import skew_rad
+from vsum_core.methods.story.poster import pick_poster
 from vsum_core.settings.general import Count
 from vsum_core.settings.parameters import Parameters
 from vsum_core.steps import tables
@@ -109,17 +110,23 @@ def _windows(seconds: np.ndarray, window_s: float) -> list[np.ndarray]:
     return np.split(np.arange(len(seconds)), np.flatnonzero(np.diff(windows)) + 1)
 
 
-def describe_kept(context: Context, samples: Artifact, skim: Artifact, ridge: float, shrink: int) -> Batches:
+def describe_rows(context: Context, samples: Artifact, rows: np.ndarray, coding: Coding, shrink: int) -> Batches:
     def describe(rgb: np.ndarray) -> Rows:
         grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-        return {"vector": sketch(scspm(grey, ridge)), "skew_rad": skew_rad(grey)}
+        return {"vector": sketch(scspm(grey, coding.ridge)), "skew_rad": skew_rad(grey)}
 
-    return measure_each(context, samples, describe, rows=tables.kept_of(samples, skim)[0], shrink=shrink)
+    return measure_each(context, samples, describe, rows=rows, shrink=shrink)
+
+
+@step("sparse.flaws", stage="skim", version=1, schema=tables.FLAWS)
+def skimmed_off(context: Context, samples: Artifact, skim: Artifact) -> Rows:
+    rows = np.setdiff1d(np.arange(len(samples)), skim["sample"])
+    return {"sample": rows, "flaw": ["skimmed off, as too brief or too poor"] * len(rows)}
 
 
 @step("sparse.describe", stage="describe", version=1, schema=tables.DESCRIBE, files=[DICTIONARY])
 def scspm_and_skew(context: Context, samples: Artifact, skim: Artifact, *, coding: Coding) -> Batches:
-    return describe_kept(context, samples, skim, coding.ridge, shrink=1)
+    return describe_rows(context, samples, tables.kept_of(samples, skim)[0], coding, shrink=1)
 
 
 @step("sparse.segment", stage="segment", version=1, schema=tables.SEGMENT)
@@ -131,7 +138,7 @@ def kernel_segments(
     return {"sample": kept, "segment": kts.segments(histogram["vector"][kept], np.ones(len(kept)), cutting.penalty)}
 
 
-@step("sparse.cluster", stage="cluster", version=1, schema=tables.CLUSTER)
+@step("sparse.cluster", stage="cluster", version=2, schema=tables.CLUSTER)
 def spectral_groups(
     context: Context,
     samples: Artifact,
@@ -153,7 +160,7 @@ def spectral_groups(
     return tables.cluster_rows(skim, groups)
 
 
-@step("sparse.select", stage="select", version=2, schema=tables.SELECT)
+@step("sparse.select", stage="select", version=3, schema=tables.SELECT)
 def match_graph(
     context: Context,
     samples: Artifact,
@@ -166,21 +173,28 @@ def match_graph(
 ) -> Rows:
     rows, groups = tables.candidates_of(cluster)
     described = np.searchsorted(tables.kept_of(samples, skim)[0], rows)
+    chosen, scores = choose(
+        rows, groups, quality, describe["vector"][described], describe["skew_rad"][described], matching
+    )
+    return tables.select_rows(rows, chosen, "the best of its cluster, by quality and typicality", **scores)
+
+
+def choose(
+    rows: np.ndarray, groups: np.ndarray, quality: Artifact, codes: np.ndarray, skew: np.ndarray, matching: Matching
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """The place of each group's choice among some samples, and the scores of them all."""
     measures = {"contrast": quality["contrast"][rows], "blur": quality["blur"][rows]}
-    skew = describe["skew_rad"][described]
     distance, cost, chosen = np.zeros(len(rows)), frame_cost.badness(**measures, skew_rad=skew), []
     for block in np.array_split(np.arange(groups.max() + 1), math.ceil((groups.max() + 1) / _GROUPS_AT_ONCE)):
         places = np.flatnonzero(np.isin(groups, block))
         own, equal = groups[places] - block[0], np.ones(len(places))
-        vectors = principal_components(describe["vector"][described[places]].astype(float), _DIMENSIONS)
+        vectors = principal_components(codes[places].astype(float), _DIMENSIONS)
         distance[places] = frame_cost.mahalanobis(vectors, own, equal)
         cost[places] *= distance[places] / max((cost[places] * distance[places]).max(), 1e-9)
         means = centres(vectors, own, equal)
         weight = matching.quality_weight * graph_matching.l1_shrinkage(vectors.shape[1], _SCSPM_DIMENSIONS)
         chosen += list(places[graph_matching.choose(vectors, own, cost[places], means, weight, matching.ridge)])
-    return tables.select_rows(
-        rows, np.array(chosen), **measures, skew_deg=np.degrees(skew), distance=distance, cost=cost
-    )
+    return np.array(chosen), measures | {"skew_deg": np.degrees(skew), "distance": distance, "cost": cost}
 
 
-STEPS = spectral_skim, scspm_and_skew, kernel_segments, spectral_groups, match_graph
+STEPS = spectral_skim, skimmed_off, scspm_and_skew, kernel_segments, spectral_groups, match_graph, pick_poster

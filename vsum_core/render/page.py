@@ -15,18 +15,18 @@ STRIP = "strip.jpg"
 
 _STRIP_HEIGHT_PX, _STRIP_WIDTH_PX, _STRIP_GAP_PX = 120, 2400, 4
 _WHY = {
-    "blank": "one flat grey, black or white",
-    "dark": "much darker than the rest of the video",
-    "blown out": "washed out by glare or a flash",
+    "blank": "one flat colour, or next to nothing on one",
+    "dark": "too dark to make out",
+    "washed out": "by glare or a flash",
     "blurred": "out of focus, or smeared by motion",
-    "dissolving": "a mix of the shots before and after",
-    "tilted": "a neighbouring view, at an angle",
-    "fleeting": "on screen too briefly to be a scene",
-    "crowded out": "a brief take in a very long video",
+    "in transition": "mid-fade, or a mix of the shots before and after",
+    "credits": "titles or credits",
+    "empty": "nothing much is in view",
+    "no signal": "snow or colour bars",
 }
 
 
-@output("formats.html", version=1)
+@output("formats.html", version=2)
 def write(context: Context, board: Board) -> Files:
     flaws: dict[str, list[Interval]] = defaultdict(list)
     for run in board.flaws:

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 import cv2
 import numpy as np
-from pydantic import BaseModel, ConfigDict, PrivateAttr, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
 from vsum_core.errors import StorageError
 from vsum_core.storage import layout
@@ -37,10 +37,23 @@ class Keyframe(Record):
     """What the method measured in choosing it."""
     filler: bool
     """It is flawed, and was chosen only to make up the count."""
+    reason: str | None = None
+    """Why it was chosen. Summaries from 0.1.0 have none."""
 
     @property
     def stands_for_s(self) -> float:
         return round(sum(span.end_s - span.start_s for span in self.spans), 6)
+
+
+class Poster(Record):
+    time_s: float
+    image: str
+
+
+class LeftOut(Span):
+    reason: str
+    keyframe: int | None = None
+    """The keyframe that stands for it, counted from 1, if it was merged with one."""
 
 
 class StreamFacts(Record):
@@ -74,6 +87,10 @@ class Summary(Record):
     """Opaque. While it stays the same, a time always gives the same still."""
     keyframes: list[Keyframe]
     """In order of time."""
+    poster: Poster | None = None
+    """The keyframe that stands for the whole video. Summaries from 0.1.0 have none."""
+    left_out: list[LeftOut] = Field(default_factory=list)
+    """Every stretch of the video that has no keyframe of its own, in order of time."""
 
     _read: Callable[[str], bytes | None] | None = PrivateAttr(default=None)
 

@@ -11,7 +11,7 @@ from vsum_core.concurrency import thread_map
 from vsum_core.errors import printable
 from vsum_core.render import sheet
 from vsum_core.render.board import Board, Interval, intervals
-from vsum_core.render.summary import Keyframe, Span, StreamFacts, Summary
+from vsum_core.render.summary import Keyframe, LeftOut, Poster, Span, StreamFacts, Summary
 from vsum_core.settings.general import Count
 from vsum_core.settings.parameters import Parameters, nest
 from vsum_core.stages.export import export_stills, is_intact
@@ -31,7 +31,7 @@ class Sheet(Parameters):
     """Pixels: the most that storyboard.jpg is wide."""
 
 
-@step("render.board", stage="render", version=1, schema=None)
+@step("render.board", stage="render", version=2, schema=None)
 def assemble_board(
     context: Context,
     samples: Artifact,
@@ -40,6 +40,7 @@ def assemble_board(
     cluster: Artifact | None = None,
     segment: Artifact | None = None,
     flaws: Artifact | None = None,
+    poster: Artifact | None = None,
     *,
     size: Sheet,
     count: Count,
@@ -56,6 +57,7 @@ def assemble_board(
             spans=[Span(start_s=each.start_s, end_s=each.end_s) for each in spans if each.label == place],
             scores=dict(select["scores"][place]),
             filler=row in flawed,
+            reason=select["reason"][place],
         )
         for place, row in enumerate(select["sample"])
     ]
@@ -77,6 +79,8 @@ def assemble_board(
         files=[],
         stills_key=export["stills_key"][0],
         keyframes=keyframes,
+        poster=_poster(keyframes, select, poster),
+        left_out=_left_out(select, cluster, dict(zip(grouped, places.tolist(), strict=True)), flawed, edges),
     )
     folder = context.store.locate(layout.video_folder(source.name))
     return Board(
@@ -101,6 +105,32 @@ def _places(select: Artifact, cluster: Artifact | None) -> tuple[np.ndarray, np.
         raise ValueError("the method selected two keyframes from one group")
     is_shown = np.isin(cluster["group"], list(place_of))
     return cluster["sample"][is_shown], np.array([place_of[group] for group in cluster["group"][is_shown]])
+
+
+def _poster(keyframes: list[Keyframe], select: Artifact, poster: Artifact | None) -> Poster:
+    """Where the method names none, it is the keyframe that stands for the most time."""
+    longest = max(keyframes, key=lambda keyframe: (not keyframe.filler, keyframe.stands_for_s))
+    chosen = longest if poster is None else keyframes[select["sample"].tolist().index(poster["sample"][0])]
+    return Poster(time_s=chosen.time_s, image=chosen.image)
+
+
+def _left_out(
+    select: Artifact, cluster: Artifact | None, places: dict[int, int], flawed: dict[int, str], edges: np.ndarray
+) -> list[LeftOut]:
+    """A run of samples that holds its group's keyframe is shown by that, and so is not left out."""
+    reasons = dict(zip(cluster["sample"], cluster["reason"], strict=True)) if cluster is not None else {}
+    labels = np.full(len(edges) - 1, None, object)
+    for row in range(len(labels)):
+        if row in places:
+            labels[row] = reasons.get(row, "").replace("{keyframe}", str(places[row] + 1)), places[row] + 1
+        else:
+            labels[row] = flawed.get(row, "not chosen"), None
+    shown_s = edges[select["sample"]]
+    return [
+        LeftOut(start_s=each.start_s, end_s=each.end_s, reason=each.label[0], keyframe=each.label[1])
+        for each in intervals(labels, edges)
+        if not ((each.start_s <= shown_s) & (shown_s < each.end_s)).any()
+    ]
 
 
 def _labelled(labels: dict[int, object], edges: np.ndarray) -> list[Interval]:

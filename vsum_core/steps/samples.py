@@ -57,6 +57,16 @@ def address_of(samples: Artifact, row: int) -> Address:
     return Address(Anchor(*anchor), number, end_byte)
 
 
+def _decode(jpeg: bytes, shrink: int = 1) -> np.ndarray:
+    picture = cv2.imdecode(np.frombuffer(jpeg, np.uint8), _SHRUNK[shrink])
+    return cv2.cvtColor(picture, cv2.COLOR_BGR2RGB)  # type: ignore[arg-type]
+
+
+def pictures_of(samples: Artifact, rows: np.ndarray) -> Iterator[np.ndarray]:
+    """Some samples, given in rising order, as RGB arrays."""
+    return (_decode(jpeg) for jpegs in samples.batches("jpeg", rows) for jpeg in jpegs)
+
+
 def measure_each(
     context: Context,
     samples: Artifact,
@@ -68,8 +78,7 @@ def measure_each(
     """Columns of what `measure` finds in the RGB picture of each sample, or of those in `rows`."""
 
     def measure_some(jpegs: np.ndarray) -> list[Mapping[str, Any]]:
-        pictures = (cv2.imdecode(np.frombuffer(jpeg, np.uint8), _SHRUNK[shrink]) for jpeg in jpegs)
-        return [measure(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB)) for picture in pictures]  # type: ignore[arg-type]
+        return [measure(_decode(jpeg, shrink)) for jpeg in jpegs]
 
     for jpegs in samples.batches("jpeg", rows):
         parts = np.array_split(jpegs, max(1, len(jpegs) // _AT_ONCE))

@@ -1,0 +1,87 @@
+"""How likely a sample is to be unfit for a storyboard, and why."""
+
+import numpy as np
+import pyarrow as pa
+
+from vsum_core.algorithms.views import smoothed
+from vsum_core.methods.story.network import Cues, Network
+from vsum_core.methods.story.pictures import Table, cells_of, log, typical
+from vsum_core.storage.artifact import Rows
+
+KINDS = ("blank", "dark", "washed out", "blurred", "in transition", "credits", "empty", "no signal")
+
+# A row a take: the chance that it is fit, and the likeliest reason why it would not be.
+SCHEMA = pa.schema({"fitness": pa.float32(), "kind": pa.string()})
+
+_AT_ONCE = 1024
+# The measures whose logarithms are cues, each with the size below which it is noise.
+_FLOORS = {"contrast": 1e-4, "focus": 0.01, "highlights": 0.02, "median": 0.02, "centre": 0.004}
+_FLOORS |= {"standout": 0.02, "lettering": 0.002, "ground": 0.002}
+
+
+def flaw_cues(measures: Table, backdrops: Table, times_s: np.ndarray, seconds: np.ndarray) -> Cues:
+    logs = {name: log(measures[name], floor) for name, floor in _FLOORS.items()}
+    cues = logs | {
+        name: measures[name] for name in ("palette", "blur", "shadows", "flat", "vivid", "upright", "centred")
+    }
+    cues["scroll"] = np.minimum(measures["scroll"], _beside(measures["scroll"])[1])
+    for name in ("focus", "highlights", "palette", "flat", "shadows"):
+        cues[f"{name}_against_video"] = cues[name] - typical(cues[name], seconds, 0.6)
+    del cues["highlights"]  # a video may be dark throughout
+    for name in ("contrast", "focus"):
+        cues[f"{name}_against_neighbours"] = cues[name] - np.maximum(*_beside(cues[name]))
+    steps = log(np.append(measures["colour_step"], 0), 0.01)
+    steps[0], steps[-1] = steps[1], steps[-2]
+    cues["colour_unrest"] = np.minimum(steps[:-1], steps[1:])
+    end_s = times_s[-1] + seconds[-1]
+    cues["seconds"], cues["to_end"] = np.log(seconds), log((end_s - times_s) / end_s, 0.02)
+    cues["from_start"] = log(times_s / end_s, 0.02)
+    plainness = np.maximum(-cues["palette_against_video"], 0).clip(max=1)
+    cues["plain_to_the_end"] = (np.cumsum((plainness * seconds)[::-1]) / np.cumsum(seconds[::-1]))[::-1]
+    cues["vacancy"] = backdrops["vacancy"]
+    cues["blend"], cues["wipe"] = _mixes(cells_of(measures))
+    return cues
+
+
+def judge(cues: Cues, rows: np.ndarray, network: Network) -> Rows:
+    odds = np.exp(np.clip(network.log_odds({name: values[rows] for name, values in cues.items()}), -30, 30))
+    return {"fitness": 1 / (1 + odds.sum(axis=1)), "kind": np.array(KINDS, object)[odds.argmax(axis=1)]}
+
+
+def _beside(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    padded = np.pad(values, 1, mode="edge")
+    return padded[:-2], padded[2:]
+
+
+def _mixes(thumbnails: np.ndarray) -> np.ndarray:
+    """How much better a blend of the samples around each explains it than either does; and a patchwork of them."""
+    gains = np.zeros((2, len(thumbnails)))
+    for start in range(0, len(thumbnails), _AT_ONCE):
+        low = max(start - 2, 0)
+        cells = smoothed(thumbnails[low : start + _AT_ONCE + 2])[:, ::3]
+        for back, forward in ((1, 1), (1, 2), (2, 1)):
+            if len(own := np.arange(back, len(cells) - forward)):
+                three = cells[own - back], cells[own], cells[own + forward]
+                gains[:, low + own] = np.maximum(gains[:, low + own], [_blend_gain(*three), _wipe_gain(*three)])
+    return gains
+
+
+def _blend_gain(*three: np.ndarray) -> np.ndarray:
+    before, now, after = ((each - each.mean(axis=1, keepdims=True)).reshape(len(each), -1) for each in three)
+    bb, aa, nn, ba, bn, an = (
+        np.einsum("ij,ij->i", x, y).astype(float)
+        for x, y in ((before, before), (after, after), (now, now), (before, after), (before, now), (after, now))
+    )
+    bb, aa = 1.001 * bb + 100, 1.001 * aa + 100  # a ridge, for pictures that are flat or alike
+    shares = (bn * aa - an * ba) / (bb * aa - ba**2), (an * bb - bn * ba) / (bb * aa - ba**2)  # by least squares
+    mixed, single = nn - shares[0] * bn - shares[1] * an, nn - np.maximum(bn**2 / bb, an**2 / aa)
+    floor = 0.05 * nn + 100
+    return np.where(np.minimum(*shares) > 0, np.log((single + floor) / (np.maximum(mixed, 0) + floor)), 0)
+
+
+def _wipe_gain(before: np.ndarray, now: np.ndarray, after: np.ndarray) -> np.ndarray:
+    errors = [np.einsum("ijk,ijk->ij", now - each, now - each) for each in (before, after)]
+    floor = 0.05 * now[..., 0].var(axis=1) + 10
+    return np.log(
+        (np.minimum(*(each.mean(axis=1) for each in errors)) + floor) / (np.minimum(*errors).mean(axis=1) + floor)
+    )
