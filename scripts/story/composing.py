@@ -12,22 +12,29 @@ from vsum_core.render.summary import decode_picture
 KINDS = "shots", "deck", "shots", "watch", "talk", "mixed", "shots", "pages", "watch", "deck", "talk", "shots"
 
 
-def treatment(rng, is_cropped):
-    """What may be done to a whole video: no colour, less light, a surround, a watermark."""
+def treatment(rng, is_filmed):
+    """What may be done to a whole video: no colour, less light, softness, a surround, a watermark, a ticker."""
+    is_cropped = is_filmed and rng.random() < 0.5
     is_grey, light = rng.random() < 0.2, rng.uniform(0.3, 0.7) if rng.random() < 0.15 else 1
     size = [SIZE, SIZE, SIZE, SIZE, (WIDTH, 108), (192, HEIGHT), (82, HEIGHT), (140, 80)][rng.integers(8)]
     mount, mark = plain([(0,) * 3, (0,) * 3, (255,) * 3, colour(rng)][rng.integers(4)]), None
     if rng.random() < 0.25:
         place = rng.choice([40, WIDTH - 40]), rng.choice([12, HEIGHT - 12])
         mark = written(plain(0), [(place, rng.uniform(7, 14), colour(rng, 200), words(rng, 2)[:11], "mm")])
+    softness = rng.uniform(0.8, 3.5) if is_filmed and rng.random() < 0.15 else 0
+    strip, tones = rng.integers(4, 9) * (rng.random() < 0.2), np.array([colour(rng), colour(rng)], np.uint8)
+    rows = [slice(strip), slice(HEIGHT - strip, HEIGHT)][rng.integers(2)]
 
     def treat(picture):
+        if softness:
+            picture = cv2.GaussianBlur(picture, (0, 0), softness)
         if is_grey:
             picture = cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
         top, left, framed = (HEIGHT - size[1]) // 2, (WIDTH - size[0]) // 2, mount.copy()
         picture = picture[top : top + size[1], left : left + size[0]] if is_cropped else picture
         picture = cv2.resize(cv2.convertScaleAbs(picture, alpha=light), size, interpolation=cv2.INTER_AREA)
         framed[top : top + size[1], left : left + size[0]] = picture
+        framed[rows] = tones[rng.integers(2, size=WIDTH // 8).repeat(8)]
         return framed if mark is None else np.maximum(framed, mark)
 
     return treat
@@ -59,9 +66,7 @@ def compose(seed, stock):
         add_leader(reel)
     if kind == "shots" and rng.random() < 0.4:
         add_credits(reel, scenes)
-    return reel.film(
-        f"{kind}-{seed[-1]}", set(origins), treatment(rng, is_cropped=kind == "shots" and rng.random() < 0.5)
-    )
+    return reel.film(f"{kind}-{seed[-1]}", set(origins), treatment(rng, is_filmed=kind == "shots"))
 
 
 def scenes_of(clip, labels):

@@ -44,7 +44,7 @@ LIMITS = {
     "other_segment": (0.95, 0.8),
     "fitness": (0.55, 0.4, 0.7),
     "brief_s": (2.0, 1.5, 3.0),
-    "brief_share": (0.02, 0.01, 0.03),
+    "brief_share": (0.2, 0.1, 0.3),
     "typical": (0.8, 0.5, 1.3),
     "in_view": (0.1, 0.0, 0.3),
 }

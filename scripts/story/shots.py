@@ -25,6 +25,18 @@ def filmed(rng, pictures, shake):
     return shot
 
 
+def drawing(rng):
+    """Flat shapes, as in a cartoon or a chart. They are not a test pattern."""
+    picture = plain(colour(rng))
+    for _ in range(rng.integers(8, 40)):
+        corner, size = rng.integers(-20, SIZE), rng.integers(15, 90, 2)
+        if rng.random() < 0.7:
+            cv2.rectangle(picture, corner.tolist(), (corner + size).tolist(), colour(rng), -1)
+        else:
+            cv2.ellipse(picture, (corner.tolist(), size.tolist(), 0), colour(rng), -1)
+    return picture
+
+
 def spoiled(rng, shot):
     """A spell in which a shot is of no use, with the kind of flaw."""
     kind, amount = rng.choice(["dark", "washed out", "blurred", "blurred", "tilted"]), rng.random()
@@ -156,9 +168,10 @@ def add_shots(reel, stock, count, prefix="shot"):
     """Scenes that follow each other and return, with transitions and spoiled spells."""
     rng = reel.rng
     shake, usual_s = rng.choice([0, 0.3, 0.6, 1, 1.2]), rng.choice([1.5, 4, 6, 12])
-    returns, transitions, spells, dusk = (rng.choice([0, each]) for each in (0.35, 0.6, 0.5, 0.5))
-    shots, last = [], None
+    returns, transitions, spells, dusk = (rng.choice([0, each]) for each in (0.35, 0.6, 0.9, 0.5))
+    shots, last, is_drawn = [], None, rng.random() < 0.12
     for pictures in stock[:count]:
+        pictures = [drawing(rng)] if is_drawn else pictures
         pictures = pictures if rng.random() < 0.6 else pictures[:1]
         light = rng.uniform(0.2, 0.4) if rng.random() < dusk and pictures[0].max() > 200 else 1
         if is_hazy := light == 1 and rng.random() < 0.12:  # as mist, tarmac or snow is
@@ -177,7 +190,7 @@ def add_shots(reel, stock, count, prefix="shot"):
             add_transition(reel, last, shot)
         view, first_s = f"{prefix}{number}", stay_s * rng.choice([0, 0.5, 1])
         reel.posters.add(view)
-        if stay_s > 6 and not is_faint and rng.random() < spells:
+        if stay_s > 4 and not is_faint and rng.random() < spells:
             kind, bad = spoiled(rng, shot)
             for seconds, own, own_kind in (
                 (first_s, shot, "clean"),

@@ -1,4 +1,4 @@
-"""Spectral clustering, the silhouette, canopies, linkage and exact counts."""
+"""Spectral clustering, the silhouette, canopies and exact counts."""
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import mahalanobis
 from sklearn.metrics import silhouette_score
 
-from vsum_core.algorithms import canopy, frame_cost, linkage, silhouette, spectral
+from vsum_core.algorithms import canopy, frame_cost, silhouette, spectral
 from vsum_core.algorithms.distances import euclidean, hellinger_kernel, renumber
 from vsum_core.algorithms.regroup import regroup
 
@@ -91,12 +91,6 @@ def test_merging_is_wards_method(seed, count):
     rows = np.random.default_rng(seed).normal(size=(12, 3))
     expected = hierarchy.fcluster(hierarchy.linkage(rows, "ward"), count, "maxclust")
     assert list(regroup(rows, np.arange(12), np.ones(12), count)) == list(renumber(expected))
-
-
-def test_a_brief_variation_is_merged_where_a_lasting_one_is_kept():
-    distances = np.array([[0, 1.1], [1.1, 0]])
-    assert list(linkage.merge_alike(distances, np.array([100.0, 1]), 1)) == [0, 0]
-    assert list(linkage.merge_alike(distances, np.array([100.0, 20]), 1)) == [0, 1]
 
 
 def test_frame_cost_rises_with_blur_and_tilt_and_falls_with_contrast():

@@ -27,7 +27,7 @@ def test_prune_needs_yes_and_deletes_only_cache_that_no_summary_uses(archive, ou
     run(archive, out)
     (out / "cache/mine.txt").write_text("mine")
     before, files = outputs(out), len(list(out.glob("cache/*/*.parquet")))
-    assert "Would delete 18 files" in cli("prune", out).stdout
+    assert "Would delete 21 files" in cli("prune", out).stdout
     assert len(list(out.glob("cache/*/*.parquet"))) == files
     cli("prune", out, "--yes")
     assert len(list(out.glob("cache/*/*.parquet"))) == 3 * len(

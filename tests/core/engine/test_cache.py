@@ -31,7 +31,7 @@ def test_a_repeat_computes_nothing_and_opens_no_video(archive, out, opened):
     [
         ({"select.quality_weight": 3}, "select"),
         ({"segment.penalty": 2}, "segment"),
-        ({"keyframes": 2}, "skim"),
+        ({"keyframes": 2}, "cluster"),
         ({"method": "density"}, "features"),
         ({"export.format": "png"}, "export"),
         ({"render.formats": ["csv"]}, "render"),

@@ -15,10 +15,9 @@ import pytest
 
 from support.runs import ROOT, plan
 from support.videos import SIZE, encode, scene
-from vsum_core.algorithms import flaws, likeness
 from vsum_core.engine.pipeline import Pipeline
 from vsum_core.engine.registry import registry
-from vsum_core.methods import story
+from vsum_core.methods.story import backdrops, flaws, groups, likeness, pictures
 
 RECORDED = Path(__file__).with_name("versions.json")
 IN_THE_FILE = ("seek_to", "position", "checksum", "end_byte", "jpeg", "image", "stills_key")  # not the step's doing
@@ -106,10 +105,11 @@ def test_a_step_whose_output_changes_has_a_new_version(videos, out):
 @pytest.mark.parametrize(
     ("module", "name", "off"),
     [
-        (likeness, "find_backdrops", lambda *arguments: []),
-        (flaws, "tilted", lambda is_turned, *rest: np.zeros_like(is_turned)),
-        (flaws, "blends", lambda thumbnails, times_s: np.zeros(len(times_s), bool)),
-        (story, "_fleeting", lambda groups, *rest: np.zeros(len(groups), bool)),
+        (backdrops, "_MOST_BACKDROPS", 0),
+        (likeness, "_VACANT", 1e6),
+        (flaws, "_mixes", lambda thumbnails: np.zeros((2, len(thumbnails)))),
+        (groups, "_USUAL_S", 1e6),
+        (pictures, "_MOST_GAIN", 1),
     ],
 )
 def test_the_guard_notices_a_part_that_is_switched_off(videos, out, monkeypatch, module, name, off):

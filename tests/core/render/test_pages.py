@@ -76,7 +76,7 @@ def test_a_videos_page_works_by_keyboard_plays_the_source_and_says_why(page, sit
     page.keyboard.press("Escape")
     expect(page.locator(".frames a").last).to_be_focused()
     page.click("#why summary")
-    expect(page.locator("#why")).to_contain_text("much darker than the rest")
+    expect(page.locator("#why")).to_contain_text("too dark to make out")
     page.click("text=All videos")
     expect(page.locator("h1")).to_have_text("Storyboards")
 

@@ -16,6 +16,7 @@ _AGREES = 8  # grey levels, within which a cell is unchanged
 _AGREEING_SHARE, _MEMBER_SHARE = 0.55, 0.4  # of the cells: to found a backdrop, and to show it
 _STANDS_OUT = 18  # grey levels, past which a cell is not the backdrop
 _UNUSUAL = 5  # times the median cell's difference
+_MARGIN = 16  # one part in this many, at the top and at the bottom, is for clocks and tickers
 EMPTY = 0.004  # the share of cells that may stand out in an empty view
 _COLOUR_BINS = 6, 5, 5  # luma and two chromas
 
@@ -86,6 +87,8 @@ def _foreground(thumbnails: np.ndarray, picture: np.ndarray) -> tuple[np.ndarray
     relit, apart = _relit(thumbnails, picture)
     # A camera that exposes anew changes all cells somewhat, and not by one factor.
     stands_out = apart > np.maximum(_STANDS_OUT, _UNUSUAL * np.median(apart, axis=(1, 2), keepdims=True))
+    margin = len(picture) // _MARGIN
+    stands_out[:, :margin] = stands_out[:, -margin:] = False
     middle = np.outer(*(cv2.getGaussianKernel(side, 0.6 * side) for side in picture.shape[:2]))
     presence = (stands_out * middle).sum(axis=(1, 2))
     colours = np.zeros((len(thumbnails), np.prod(_COLOUR_BINS)), np.float32)

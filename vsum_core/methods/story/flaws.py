@@ -14,6 +14,7 @@ KINDS = ("blank", "dark", "washed out", "blurred", "in transition", "credits", "
 SCHEMA = pa.schema({"fitness": pa.float32(), "kind": pa.string()})
 
 _AT_ONCE = 1024
+_BURNT = 245  # a level
 # The measures whose logarithms are cues, each with the size below which it is noise.
 _FLOORS = {"contrast": 1e-4, "focus": 0.01, "highlights": 0.02, "median": 0.02, "centre": 0.004}
 _FLOORS |= {"standout": 0.02, "lettering": 0.002, "ground": 0.002}
@@ -26,7 +27,7 @@ def flaw_cues(measures: Table, backdrops: Table, times_s: np.ndarray, seconds: n
     }
     cues["scroll"] = np.minimum(measures["scroll"], _beside(measures["scroll"])[1])
     for name in ("focus", "highlights", "palette", "flat", "shadows"):
-        cues[f"{name}_against_video"] = cues[name] - typical(cues[name], seconds, 0.6)
+        cues[f"{name}_against_video"] = cues[name] - typical(cues[name], seconds, 0.75)
     del cues["highlights"]  # a video may be dark throughout
     for name in ("contrast", "focus"):
         cues[f"{name}_against_neighbours"] = cues[name] - np.maximum(*_beside(cues[name]))
@@ -39,6 +40,10 @@ def flaw_cues(measures: Table, backdrops: Table, times_s: np.ndarray, seconds: n
     plainness = np.maximum(-cues["palette_against_video"], 0).clip(max=1)
     cues["plain_to_the_end"] = (np.cumsum((plainness * seconds)[::-1]) / np.cumsum(seconds[::-1]))[::-1]
     cues["vacancy"] = backdrops["vacancy"]
+    top = cells_of(measures)[:, 2:14:3].astype(np.float32)  # a test pattern's upper half is one row, repeated
+    cues["striped"] = log(top.var(axis=1).mean(axis=(1, 2)) / (top.var(axis=(1, 2)).mean(axis=1) + 4), 0.003)
+    cues["burnt"] = (cells_of(measures)[:, 1::3, 1::3].max(axis=3) > _BURNT).mean(axis=(1, 2))
+    cues["burnt_against_video"] = cues["burnt"] - typical(cues["burnt"], seconds, 0.5)
     cues["blend"], cues["wipe"] = _mixes(cells_of(measures))
     return cues
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsum_core.algorithms.distances import renumber
+from vsum_core.algorithms.distances import best_in_each, renumber
+from vsum_core.methods.story.pictures import typical
 
 BLACK = 0.1  # the brightest level of a picture that shows nothing at all
 
@@ -45,12 +46,22 @@ def find_scenes(
     """As many scenes as the content has, but at most `most`. Raising `distinctness` gives fewer."""
     places = usable(takes, limits)
     groups = _link(takes.only(places), np.arange(len(places)), limits, limit=distinctness * limits["distance"])
-    seconds = np.bincount(groups, (takes.seconds * takes.fitness)[places])
-    # In a short video, less is enough for a scene.
-    is_lasting = (seconds >= min(limits["brief_s"], limits["brief_share"] * seconds.sum(), seconds.max()))[groups]
+    is_lasting = _lasting(groups, (takes.seconds * np.maximum(takes.fitness, limits["fitness"]))[places], limits)
     places, groups = places[is_lasting], groups[is_lasting]
     groups = np.cumsum(np.diff(groups, prepend=groups[0]) != 0) if keep_returns else renumber(groups)
     return reduce(takes, Scenes(places, groups, np.zeros(len(places), bool)), limits, most)
+
+
+def _lasting(groups: np.ndarray, take_s: np.ndarray, limits: Limits) -> np.ndarray:
+    """Whether each take's group is a scene. Of brief groups that last long enough in a row, the longest is one."""
+    seconds = np.bincount(groups, take_s)
+    least_s = min(limits["brief_s"], limits["brief_share"] * typical(seconds, seconds, 0.5))
+    is_lasting = seconds >= least_s
+    if len(brief := np.flatnonzero(~is_lasting[groups])):
+        rows = renumber(brief - np.arange(len(brief)))
+        longest = groups[brief[best_in_each(rows, -seconds[groups[brief]])]]
+        is_lasting[longest[np.bincount(rows, take_s[brief]) >= least_s]] = True
+    return is_lasting[groups]
 
 
 def usable(takes: Takes, limits: Limits) -> np.ndarray:
@@ -58,7 +69,7 @@ def usable(takes: Takes, limits: Limits) -> np.ndarray:
     for is_usable in (takes.fitness > limits["fitness"], takes.highlights > BLACK):
         if is_usable.any():
             return np.flatnonzero(is_usable)
-    return takes.seconds.argmax(keepdims=True)
+    return np.array([takes.seconds.argmax()])
 
 
 def reduce(takes: Takes, found: Scenes, limits: Limits, count: int) -> Scenes:

@@ -1,4 +1,4 @@
-"""The fitted parts of the method. scripts/fit_story.py writes weights.json."""
+"""The fitted parts of the method. scripts/story/fit.py writes weights.json."""
 
 import json
 from collections.abc import Mapping

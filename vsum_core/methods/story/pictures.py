@@ -73,7 +73,7 @@ def strokes_apart(product: np.ndarray, energy: np.ndarray, other_energy: np.ndar
     return np.maximum(energy + other_energy - 2 * product, 0) / (energy + other_energy + 4)
 
 
-def measure(sample: np.ndarray, surround: Bars, hue_bins: int) -> dict[str, np.ndarray | float]:
+def measure(sample: np.ndarray, surround: Bars, hue_bins: int) -> Rows:
     rgb, brightest = prepare(sample, surround)
     grey, half = (
         cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY),

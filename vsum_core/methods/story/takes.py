@@ -7,8 +7,7 @@ from vsum_core.algorithms.distances import best_in_each
 from vsum_core.methods.story.pictures import Table, log
 from vsum_core.storage.artifact import Rows
 
-MOST_TAKES = 320
-
+_MOST_TAKES = 320, 640  # from a thousand samples to four thousand; the work grows with their square
 _SCALES = {"colour_step": 0.3, "layout_step": 0.15, "strokes_step": 0.8}  # a step of this size is a clear change
 _PRESENCE = 0.002  # a share of the picture, below which nobody is there
 _NEARLY_ONE = 0.3  # of a clear change: a take may step by this much, and drift by a whole one
@@ -27,7 +26,7 @@ def changes(measures: Table, backdrops: Table) -> np.ndarray:
 def find_takes(measures: Table, backdrops: Table, export_cost: np.ndarray) -> Rows:
     """In a video with too many, a take must change by more to end. Of equally good samples, the cheapest shows it."""
     change, limit = changes(measures, backdrops), _NEARLY_ONE
-    while len(first := _starts(change, limit)) > MOST_TAKES:
+    while len(first := _starts(change, limit)) > np.clip(10 * np.sqrt(len(change)), *_MOST_TAKES):
         limit *= 1.2
     take = np.searchsorted(first, np.arange(len(change)), "right") - 1
     unrest = np.minimum(change, 1) + np.minimum(np.append(change[1:], 0), 1)

@@ -1,0 +1,35 @@
+"""Merging takes into scenes, on made-up chances."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from vsum_core.methods.story.groups import Takes, find_scenes
+from vsum_core.methods.story.network import fitted
+
+
+def takes_of(seconds, alike, fitness=1.0):
+    zeros = np.zeros(len(seconds))
+    return Takes(np.array(seconds, float), zeros + fitness, zeros + 1, zeros, zeros[:, None], zeros, np.array(alike))
+
+
+def test_a_brief_take_gives_way_sooner_than_a_long_one():
+    alike = [[1, 0.17], [0.17, 1]]
+    assert list(find_scenes(takes_of([177, 1], alike), fitted().limits, most=9).scenes) == [0, 0]
+    assert list(find_scenes(takes_of([160, 20], alike), fitted().limits, most=9).scenes) == [0, 1]
+
+
+def test_a_glimpse_is_a_scene_only_in_a_short_video():
+    assert list(find_scenes(takes_of([300, 1], np.eye(2)), fitted().limits, most=9).takes) == [0]
+    assert list(find_scenes(takes_of([10, 1], np.eye(2)), fitted().limits, most=9).takes) == [0, 1]
+
+
+@given(st.integers(0, 9999), st.integers(1, 30), st.integers(1, 12), st.booleans())
+def test_there_is_always_a_scene_and_never_more_than_the_most(seed, count, most, keep_returns):
+    rng = np.random.default_rng(seed)
+    alike = rng.random((count, count)) ** 8
+    takes = takes_of(rng.lognormal(1, 1.5, count), np.maximum(alike, alike.T), rng.random(count))
+    found = find_scenes(takes, fitted().limits, most=most, keep_returns=keep_returns)
+    assert sorted(set(found.scenes)) == list(range(found.scenes.max() + 1))
+    assert found.scenes.max() < most
+    assert found.scenes.max() == most - 1 or not found.is_squeezed.any()
