@@ -1,6 +1,7 @@
 """Merging takes into scenes, on made-up chances."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -19,9 +20,12 @@ def test_a_brief_take_gives_way_sooner_than_a_long_one():
     assert list(find_scenes(takes_of([160, 20], alike), fitted().limits, most=9).scenes) == [0, 1]
 
 
-def test_a_glimpse_is_a_scene_only_in_a_short_video():
-    assert list(find_scenes(takes_of([300, 1], np.eye(2)), fitted().limits, most=9).takes) == [0]
-    assert list(find_scenes(takes_of([10, 1], np.eye(2)), fitted().limits, most=9).takes) == [0, 1]
+@pytest.mark.parametrize(
+    ("seconds", "kept"),
+    [([300, 1], [0]), ([3, 1], [0, 1]), ([300, 1, 1.5, 1], [0, 2]), ([1, 300, 1.5, 40], [1, 3])],
+)
+def test_a_glimpse_is_a_scene_only_among_brief_scenes_or_as_the_longest_in_a_row(seconds, kept):
+    assert list(find_scenes(takes_of(seconds, np.eye(len(seconds))), fitted().limits, most=9).takes) == kept
 
 
 @given(st.integers(0, 9999), st.integers(1, 30), st.integers(1, 12), st.booleans())
