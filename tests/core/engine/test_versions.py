@@ -39,13 +39,16 @@ def videos(tmp_path_factory):
 
     blocks = np.random.RandomState(0).randint(0, 256, (2, 4, 6, 3)).astype(np.uint8)
     level, brief = (cv2.resize(each, SIZE, interpolation=cv2.INTER_NEAREST) for each in blocks)
-    tilted = cv2.warpAffine(level, cv2.getRotationMatrix2D((160, 90), 22, 1), SIZE)
+    turn = cv2.getRotationMatrix2D((160, 90), 22, 1)
+    tilted = cv2.warpAffine(level, turn, SIZE)
+    askew = [(scene(0), 6), (cv2.warpAffine(scene(0), turn, SIZE, borderMode=cv2.BORDER_REFLECT), 6), (scene(1), 1)]
     flawed = [scene(0) // 9, cv2.add(scene(3), (190, 190, 190)), cv2.GaussianBlur(scene(4), (0, 0), 4), scene(0) * 0]
     shots = [(scene(0), 21), (tilted, 6), (level, 12), *((each, 3) for each in flawed), (scene(2), 15)]
     shots += [(brief, 1), (scene(3), 14), (cv2.addWeighted(scene(3), 0.5, scene(4), 0.5, 0), 1), (scene(4), 12)]
     return [
         *sorted(ROOT.glob("examples/videos/*.mp4")),
         write("flawed.mov", [picture for picture, seconds in shots for _ in range(seconds)]),
+        write("askew.mov", [picture for picture, seconds in askew for _ in range(seconds)]),
         write("watched.mov", map(visited, range(70))),
     ]
 
@@ -106,7 +109,9 @@ def test_a_step_whose_output_changes_has_a_new_version(videos, out):
     ("module", "name", "off"),
     [
         (backdrops, "_MOST_BACKDROPS", 0),
+        (likeness, "_TURNS_DEG", (0,)),
         (likeness, "_VACANT", 1e6),
+        (groups, "_lasting", lambda groups, take_s, limits: np.ones(len(groups), bool)),
         (flaws, "_mixes", lambda thumbnails: np.zeros((2, len(thumbnails)))),
         (groups, "_USUAL_S", 1e6),
         (pictures, "_MOST_GAIN", 1),
