@@ -40,7 +40,7 @@ def study(clip: Clip) -> Study:
     (measures,) = pictures.with_steps([{name: np.array([one[name] for one in each]) for name in each[0]}])
     views = backdrops.find_backdrops(pictures.cells_of(measures), clip.seconds)
     found = takes.find_takes(measures, views, export_cost=np.zeros(len(each)))
-    rows, take_s = found["sample"], np.add.reduceat(clip.seconds, found["first"])
+    rows, take_s = found["sample"], takes.seconds_of_each(found, clip.seconds)
     strokes = np.array([pictures.strokes_of(pictures.prepare(decoded[row], surround)[0]) for row in rows])
     pairs = likeness.pair_cues(measures, views, found, strokes, clip.times_s, clip.seconds)
     shown = {name: values[rows] for name, values in (measures | views).items() if name not in ("cells", "strokes")}

@@ -29,11 +29,6 @@ def texture(rgb: np.ndarray) -> np.ndarray:
     return np.sqrt(counts / counts.sum())
 
 
-def thumbnails_of(thumbnail: Artifact) -> np.ndarray:
-    """Every sample's grid: (samples, rows, columns, RGB)."""
-    return thumbnail["cells"].reshape(-1, HEIGHT, WIDTH, 3)
-
-
 @step("features.thumbnail", stage="features", version=1, schema=_SCHEMA)
 def thumbnail(context: Context, samples: Artifact) -> Batches:
     return measure_each(context, samples, lambda rgb: {"cells": cells(rgb).ravel(), "texture": texture(rgb)}, shrink=2)

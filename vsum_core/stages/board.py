@@ -47,6 +47,7 @@ def assemble_board(
 ) -> Board:
     edges, stream, source = edges_s(samples), stream_of(samples), context.source
     grouped, places = _places(select, cluster)
+    place_of = dict(zip(grouped, places.tolist(), strict=True))
     flawed = dict(zip(flaws["sample"], flaws["flaw"], strict=True)) if flaws is not None else {}
     # A sample that is in no group goes with the nearest that is, so that the spans cover the video.
     spans = intervals(places[np.searchsorted(grouped, nearest(edges[:-1], grouped))], np.append(0, edges[1:]))
@@ -80,7 +81,7 @@ def assemble_board(
         stills_key=export["stills_key"][0],
         keyframes=keyframes,
         poster=_poster(keyframes, select, poster),
-        left_out=_left_out(select, cluster, dict(zip(grouped, places.tolist(), strict=True)), flawed, edges),
+        left_out=_left_out(select, cluster, place_of, flawed, edges),
     )
     folder = context.store.locate(layout.video_folder(source.name))
     return Board(
@@ -90,7 +91,7 @@ def assemble_board(
         source_url=locations.as_url(source.url),
         source_link=locations.relative_url(source.url, folder) if context.is_on_one_server else None,
         segments=intervals(segment["segment"], np.r_[0, edges[segment["sample"][1:]], edges[-1]]) if segment else [],
-        groups=_labelled(dict(zip(grouped, places.tolist(), strict=True)), edges),
+        groups=_labelled(place_of, edges),
         flaws=_labelled(flawed, edges),
     )
 

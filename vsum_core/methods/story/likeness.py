@@ -9,6 +9,7 @@ from vsum_core.algorithms.distances import euclidean
 from vsum_core.algorithms.views import layout_distances, layouts
 from vsum_core.methods.story.network import Cues, Network, chance
 from vsum_core.methods.story.pictures import SCROLLED_ROWS, Table, cells_of, log, strokes_apart
+from vsum_core.methods.story.takes import seconds_of_each
 
 _TURNS_DEG = (-26, -20, -12, 12, 20, 26)
 _VACANT = 0.15  # the share of its time for which a watched view is empty, at the least
@@ -29,7 +30,7 @@ def pair_cues(
 ) -> Cues:
     """A square matrix for each cue. `strokes` are those of the samples that show the takes."""
     rows, thumbnails = takes["sample"], cells_of(measures)[takes["sample"]]
-    take_s, gap_s = np.add.reduceat(seconds, takes["first"]), np.abs(times_s[rows][:, None] - times_s[rows])
+    take_s, gap_s = seconds_of_each(takes, seconds), np.abs(times_s[rows][:, None] - times_s[rows])
     colour, texture = (euclidean(measures[name][rows]) for name in ("colours", "texture"))
     moved = np.minimum(layout_distances(thumbnails, thumbnails), layout_distances(thumbnails, thumbnails, _TURNS_DEG))
     layout, near = log(np.minimum(moved, moved.T), 0.02), -log(gap_s / seconds.sum(), 0.01)

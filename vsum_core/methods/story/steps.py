@@ -14,7 +14,7 @@ from vsum_core.methods import sparse
 from vsum_core.methods.story import backdrops, choice, flaws, groups, likeness, pictures
 from vsum_core.methods.story.network import WEIGHTS, fitted
 from vsum_core.methods.story.poster import MEASURES, best_poster
-from vsum_core.methods.story.takes import TAKES, find_takes, take_of_each
+from vsum_core.methods.story.takes import TAKES, find_takes, seconds_of_each, take_of_each
 from vsum_core.methods.uniform import LengthRule
 from vsum_core.settings.general import Count
 from vsum_core.settings.parameters import Parameters
@@ -81,7 +81,7 @@ def judge_likeness(context: Context, samples: Artifact, measures: Artifact, view
 def weighted_segments(
     context: Context, samples: Artifact, measures: Artifact, takes: Artifact, *, cutting: sparse.Segmenting
 ) -> Rows:
-    rows, take_s = takes["sample"], np.add.reduceat(seconds_of(samples), takes["first"])
+    rows, take_s = takes["sample"], seconds_of_each(takes, seconds_of(samples))
     return {"sample": rows, "segment": kts.segments(measures["colours"][rows], take_s, cutting.penalty)}
 
 
@@ -98,7 +98,7 @@ def gather_takes(
 ) -> groups.Takes:
     rows = takes["sample"]
     return groups.Takes(
-        seconds=np.add.reduceat(seconds_of(samples), takes["first"]),
+        seconds=seconds_of_each(takes, seconds_of(samples)),
         fitness=fitness["fitness"],
         highlights=measures["highlights"][rows],
         presence=views["presence"][rows],

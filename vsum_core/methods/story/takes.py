@@ -46,5 +46,9 @@ def _starts(change: np.ndarray, limit: float) -> np.ndarray:
     return np.array(starts)
 
 
+def seconds_of_each(takes: Table, sample_s: np.ndarray) -> np.ndarray:
+    return np.add.reduceat(sample_s, takes["first"])
+
+
 def take_of_each(takes: Table, samples: int) -> np.ndarray:
     return np.repeat(np.arange(len(takes["first"])), np.diff(takes["first"], append=samples))
