@@ -23,9 +23,18 @@ def test_judges_that_must_all_agree_are_found_again():
     assert ((likeness.judge(cues, judges) > 0.5) == truth).mean() > 0.97
 
 
+def test_a_choice_favours_the_rows_that_would_do():
+    from fitting import fit_choice
+
+    rows = np.random.default_rng(0).normal(size=(60, 2, 8))
+    examples = [({"a": a, "b": b}, a == a.max(), 1) for a, b in rows]
+    chooser = fit_choice(examples, ["a", "b"], decay=1e-4)
+    assert np.mean([would_do[chooser.log_odds(cues).argmax()] for cues, would_do, _ in examples]) > 0.9
+
+
 def test_composed_videos_follow_their_seed_and_have_the_cues_that_the_weights_name():
     from composing import KINDS, compose
-    from fit import JUDGES
+    from course import JUDGES
     from studying import predict, score, study
 
     stock = {

@@ -5,7 +5,7 @@ import numpy as np
 from people import add_talk, add_watch
 from reel import HEIGHT, SIZE, WIDTH, Reel, colour, plain, words, written
 from screens import add_deck, add_pages
-from shots import add_credits, add_leader, add_shots, add_title
+from shots import add_captions, add_credits, add_leader, add_shots, add_title
 
 from vsum_core.render.summary import decode_picture
 
@@ -21,7 +21,7 @@ def treatment(rng, is_filmed):
     if rng.random() < 0.25:
         place = rng.choice([40, WIDTH - 40]), rng.choice([12, HEIGHT - 12])
         mark = written(plain(0), [(place, rng.uniform(7, 14), colour(rng, 200), words(rng, 2)[:11], "mm")])
-    softness = rng.uniform(0.8, 3.5) if is_filmed and rng.random() < 0.15 else 0
+    softness = rng.uniform(0.8, 3.5) if is_filmed and rng.random() < 0.25 else 0
     strip, tones = rng.integers(4, 9) * (rng.random() < 0.2), np.array([colour(rng), colour(rng)], np.uint8)
     rows = [slice(strip), slice(HEIGHT - strip, HEIGHT)][rng.integers(2)]
 
@@ -62,9 +62,11 @@ def compose(seed, stock):
         add_talk(reel, scenes, cutaways)
     if kind == "watch":
         add_watch(reel, scenes, rng.integers(1, 7))
+    if kind != "watch" and rng.random() < 0.35:
+        add_captions(reel)
     if rng.random() < 0.25:
         add_leader(reel)
-    if kind == "shots" and rng.random() < 0.4:
+    if kind == "shots" and rng.random() < 0.3:
         add_credits(reel, scenes)
     return reel.film(f"{kind}-{seed[-1]}", set(origins), treatment(rng, is_filmed=kind == "shots"))
 

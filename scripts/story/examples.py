@@ -1,14 +1,15 @@
 """What the networks learn from: cues, and for each example the share of each outcome."""
 
 import numpy as np
+from studying import scenes
 
 from vsum_core.methods.story.flaws import KINDS
 from vsum_core.methods.story.poster import poster_cues
 
 _AS_KIND = {"transition": "in transition"}
 _PAIRS = {True: 1500, False: 300}  # from a real video, and from a composed one
-_POSTERS = {True: 60, False: 2}  # of each outcome
-_SAMPLES = {True: 300, False: 100}
+_POSTERS = {True: 30, False: 1}  # how much a video counts
+_SAMPLES = {True: 3000, False: 400}
 
 
 def flaw_examples(own, rng):
@@ -44,14 +45,11 @@ def pair_examples(own, rng):
     return cues, np.column_stack([1 - same[first, second], same[first, second]])
 
 
-def poster_examples(own, known, chosen, scene_s, rng):
-    """As many keyframes that would do as would not. A few unfit takes are among them, as other methods choose those."""
-    unfit = np.flatnonzero(known.fitness < 0.2)[:2]
-    chosen, scene_s = np.append(chosen, unfit), np.append(scene_s, known.seconds[unfit])
+def poster_examples(own, known, limits):
+    """The takes shown, and which of them would do. A few unfit ones are added, as other methods choose those."""
+    found, unfit = scenes(known, limits), np.flatnonzero(known.fitness < 0.2)[:2]
+    chosen = np.append(found.takes, unfit)
+    scene_s = np.append(np.bincount(found.scenes, known.seconds[found.takes])[found.scenes], known.seconds[unfit])
     would_do = np.array([own.labels.view_at(time_s) in own.labels.posters for time_s in own.times_s[own.rows[chosen]]])
-    kinds = [np.flatnonzero(would_do), np.flatnonzero(~would_do)]
-    count = _POSTERS[own.is_real] * all(map(len, kinds))
-    rows = np.concatenate([rng.choice(each, count) for each in kinds])
     shown = {name: values[chosen] for name, values in own.shown.items()} | {"fitness": known.fitness[chosen]}
-    cues = {name: values[rows] for name, values in poster_cues(shown, scene_s).items()}
-    return cues, np.column_stack([~would_do[rows], would_do[rows]])
+    return poster_cues(shown | {"scene_s": scene_s}, known.seconds[chosen]), would_do, _POSTERS[own.is_real]

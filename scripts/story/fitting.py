@@ -25,10 +25,19 @@ def _least(loss, start, decay):
     return minimize(held, start, jac=True, method="L-BFGS-B", options={"maxiter": 300}).x.astype(np.float32)
 
 
-def fit_outcomes(examples, cues, hidden, decay):
-    """One network that tells several outcomes apart."""
+def fit_outcomes(examples, cues, hidden, decay, members):
+    """A network that tells several outcomes apart: the mean of some, each fitted to its own share of the examples."""
     truth = np.concatenate([each[1] for each in examples]).astype(np.float32)[:, 1:]
     blank, inputs = _blank(examples, cues, truth.shape[1])
+    firsts, seconds = zip(
+        *(_fit_layers(inputs[own::members].copy(), truth[own::members], hidden, decay, own) for own in range(members)),
+        strict=True,
+    )
+    second = np.vstack([*(each[:hidden] for each in seconds), sum(each[hidden:] for each in seconds)]) / members
+    return replace(blank, first=np.hstack(firsts), second=second)
+
+
+def _fit_layers(inputs, truth, hidden, decay, seed):
     shapes = (inputs.shape[1], hidden), (hidden + inputs.shape[1], truth.shape[1])
 
     def unpack(weights):
@@ -45,8 +54,7 @@ def fit_outcomes(examples, cues, hidden, decay):
         slope = np.concatenate([(inputs.T @ back).ravel(), (units.T @ error).ravel(), (inputs.T @ error).ravel()])
         return (np.log(total).sum(dtype=float) - (log_odds * truth).sum(dtype=float)) / len(inputs), slope
 
-    first, second = unpack(_least(loss, np.random.default_rng(0).normal(0, 0.3, sum(map(np.prod, shapes))), decay))
-    return replace(blank, first=first, second=second)
+    return unpack(_least(loss, np.random.default_rng(seed).normal(0, 0.3, sum(map(np.prod, shapes))), decay))
 
 
 def fit_judges(examples, cues_of_each, decay):
@@ -66,3 +74,19 @@ def fit_judges(examples, cues_of_each, decay):
     return [
         replace(blank, second=part[:, None]) for blank, part in zip(blanks, np.split(weights, ends[:-1]), strict=True)
     ]
+
+
+def fit_choice(examples, cues, decay):
+    """Log odds by which one row is drawn from each example, so that it is likely to be one that would do."""
+    examples = [each for each in examples if each[1].any() and not each[1].all()]
+    blank, inputs = _blank(examples, cues, 1)
+    would_do, counts = np.concatenate([each[1] for each in examples]), np.array([each[2] for each in examples])
+    owner, shares = np.repeat(np.arange(len(examples)), [len(each[1]) for each in examples]), counts / counts.sum()
+
+    def loss(weights):
+        odds = np.exp(np.clip(inputs @ weights, -40, 40))
+        whole, good = np.bincount(owner, odds), np.bincount(owner, odds * would_do)
+        error = shares[owner] * odds * (1 / whole[owner] - would_do / good[owner])
+        return shares @ np.log(whole / good), inputs.T @ error
+
+    return replace(blank, second=_least(loss, np.zeros(inputs.shape[1]), decay)[:, None])

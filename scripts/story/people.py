@@ -11,13 +11,16 @@ def add_watch(reel, stock, count):
     room, light, is_busy = stock[0][0], rng.uniform(0, 0.15), rng.random() < 0.3
     height, shape, stir = int(HEIGHT * rng.uniform(0.17, 0.6)), rng.uniform(0.3, 0.8), rng.choice([0, 0, 8])
 
+    wear_black = rng.random() < 0.3
+
     def figure():
         size = int(height * shape), height
-        if rng.random() < 0.5:
+        if not wear_black and rng.random() < 0.5:
             return cv2.resize(stock[rng.integers(1, len(stock))][0], size, interpolation=cv2.INTER_AREA)
         clothes = np.array(
             [[(200, 160, 130)], *[[colour(rng, 0, rng.choice([70, 256]))]] * 2, *[[colour(rng, 0, 120)]] * 2], np.uint8
         )
+        clothes[1:] //= 6 if wear_black else 1
         return cv2.resize(clothes, size, interpolation=cv2.INTER_NEAREST)
 
     def with_figures(walks):

@@ -57,14 +57,16 @@ def add_deck(reel, stock, count):
 
 
 def add_pages(reel, stock, count):
-    """Documents that are scrolled up and down, by less than a screen in all."""
+    """Documents that are scrolled up and down in a window, by less than a screen in all."""
     rng = reel.rng
-    bar = plain(colour(rng, 150, 230))[:10]
+    top, bottom = rng.integers(6, 20), HEIGHT - rng.choice([0, 5, 9])
+    buttons = [((2, y), 4, colour(rng, 0, 90), words(rng, 22), "la") for y in range(0, HEIGHT, 6)]
+    window = written(plain(colour(rng, 150, 230)), buttons)
     for number in range(count):
-        size, margin, start_s = rng.uniform(3, 7), rng.uniform(5, 60), reel.end_s
+        size, margin, start_s = rng.uniform(3, 10), rng.uniform(5, 60), reel.end_s
         paper = cv2.resize(plain((rng.choice([245, 255]),) * 3), (WIDTH, 260))
-        for top in rng.integers(0, 200, rng.integers(0, 3)):
-            paper[top : top + 45, 150:230] = cv2.resize(
+        for y in rng.integers(0, 200, rng.integers(0, 3)):
+            paper[y : y + 45, 150:230] = cv2.resize(
                 stock[rng.integers(len(stock))][0], (80, 45), interpolation=cv2.INTER_AREA
             )
         lines = [
@@ -76,6 +78,6 @@ def add_pages(reel, stock, count):
 
         def shot(time_s, page=page, stops=stops, start_s=start_s, rest_s=rest_s):
             moved = np.array([[1, 0, 0], [0, 1, -stops[int((time_s - start_s) / rest_s) % 40]]])
-            return np.vstack([bar, cv2.warpAffine(page, moved, (WIDTH, HEIGHT - 10))])
+            return np.vstack([window[:top], cv2.warpAffine(page, moved, (WIDTH, bottom - top)), window[bottom:]])
 
         reel.add(reel.length(15, 6), f"page{number}", shot)

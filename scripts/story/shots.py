@@ -39,10 +39,10 @@ def drawing(rng):
 
 def spoiled(rng, shot):
     """A spell in which a shot is of no use, with the kind of flaw."""
-    kind, amount = rng.choice(["dark", "washed out", "blurred", "blurred", "tilted"]), rng.random()
+    kind, amount = rng.choice(["dark", "dark", "washed out", "blurred", "blurred", "tilted"]), rng.random()
     turn_deg, is_smear = rng.choice([-1, 1]) * (15 + 12 * amount), rng.random() < 0.4
     spoil = {
-        "dark": lambda picture: cv2.convertScaleAbs(picture, alpha=0.04 + 0.1 * amount),
+        "dark": lambda picture: cv2.convertScaleAbs(picture, alpha=0.04 + 0.11 * amount),
         "washed out": lambda picture: cv2.convertScaleAbs(picture, beta=150 + 70 * amount),
         "blurred": lambda picture: (
             cv2.blur(picture, (int(14 + 30 * amount), 1))
@@ -108,6 +108,24 @@ def add_leader(reel):
     reel.add(reel.length(4, 1), "", shot, {"snow": "no signal", "bars": "no signal"}.get(style, "blank"))
 
 
+def add_captions(reel):
+    """A name, a subtitle or a player's bar comes and goes over what the reel has so far."""
+    rng = reel.rng
+    height, width, period_s = rng.integers(6, 28), rng.integers(70, 220), rng.uniform(8, 30)
+    top, left = HEIGHT - height - rng.integers(4, 16), rng.integers(WIDTH - width)
+    line = (left + 3, top + height / 2), min(0.7 * height, 9), colour(rng, 170), words(rng, 6), "lm"
+    box, opacity = np.s_[top : top + height, left : left + width], rng.uniform(0.6, 1)
+    caption = written(plain(colour(rng, 0, 110)), [line])[box]
+
+    def captioned(shot, time_s):
+        picture = shot(time_s).copy()
+        if time_s % period_s < 0.35 * period_s:
+            picture[box] = cv2.addWeighted(caption, opacity, picture[box], 1 - opacity, 0)
+        return picture
+
+    reel.spans = [(*span[:3], partial(captioned, span[3])) for span in reel.spans]
+
+
 def add_credits(reel, stock):
     rng, start_s = reel.rng, reel.end_s
     is_lit = rng.random() < 0.6
@@ -167,17 +185,16 @@ def add_title(reel, view):
 def add_shots(reel, stock, count, prefix="shot"):
     """Scenes that follow each other and return, with transitions and spoiled spells."""
     rng = reel.rng
-    shake, usual_s = rng.choice([0, 0.3, 0.6, 1, 1.2]), rng.choice([1.5, 4, 6, 12])
+    shake, usual_s = rng.choice([0, 0, 0.3, 0.6, 1, 1.2]), rng.choice([1.5, 4, 6, 12])
     returns, transitions, spells, dusk = (rng.choice([0, each]) for each in (0.35, 0.6, 0.9, 0.5))
     shots, last, is_drawn = [], None, rng.random() < 0.12
     for pictures in stock[:count]:
         pictures = [drawing(rng)] if is_drawn else pictures
         pictures = pictures if rng.random() < 0.6 else pictures[:1]
-        light = rng.uniform(0.2, 0.4) if rng.random() < dusk and pictures[0].max() > 200 else 1
-        if is_hazy := light == 1 and rng.random() < 0.12:  # as mist, tarmac or snow is
-            pictures = [
-                cv2.addWeighted(each, 0.35, plain((pictures[0].mean() / 2 + 60,) * 3), 0.65, 0) for each in pictures
-            ]
+        light = rng.uniform(0.22, 0.45) if rng.random() < dusk and pictures[0].max() > 200 else 1
+        if is_hazy := light == 1 and rng.random() < 0.2:  # as mist, tarmac, water or an evening sky is
+            haze = plain((pictures[0].mean() / 2 + 60,) * 3 if rng.random() < 0.5 else colour(rng, 30, 130))
+            pictures = [cv2.addWeighted(each, 0.35, haze, 0.65, 0) for each in pictures]
         shots.append(
             (filmed(rng, [cv2.convertScaleAbs(each, alpha=light) for each in pictures], shake), light < 1 or is_hazy)
         )
@@ -194,7 +211,7 @@ def add_shots(reel, stock, count, prefix="shot"):
             kind, bad = spoiled(rng, shot)
             for seconds, own, own_kind in (
                 (first_s, shot, "clean"),
-                (0.5 * stay_s, bad, kind),
+                (reel.length(5, 2), bad, kind),
                 (stay_s - first_s, shot, "clean"),
             ):
                 if seconds:

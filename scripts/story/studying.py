@@ -50,11 +50,18 @@ def study(clip: Clip) -> Study:
         clip.origins,
         Labels.model_validate(clip.labels),
         clip.times_s,
-        flaws.flaw_cues(measures, views, clip.times_s, clip.seconds),
+        flaws.flaw_cues(measures, clip.times_s, clip.seconds),
         rows,
         shown,
         groups.Takes(
-            take_s, None, shown["highlights"], shown["presence"], choice.make_up(measures, rows), segment, None
+            take_s,
+            None,
+            shown["highlights"],
+            shown["centre"],
+            shown["presence"],
+            choice.make_up(measures, rows),
+            segment,
+            None,
         ),
         {name: values.astype(np.float32) for name, values in pairs.items()},
     )
@@ -65,12 +72,11 @@ def predict(own: Study, flaw_network, judges) -> groups.Takes:
     return own.known._replace(fitness=fitness, alike=likeness.judge(own.pair_cues, judges))
 
 
-def storyboard(known: groups.Takes, limits) -> tuple[np.ndarray, np.ndarray]:
-    """The takes that become keyframes, and the seconds of each one's scene."""
-    found = groups.find_scenes(known, limits, most=most_keyframes(known.seconds.sum(), LengthRule().count_scale))
-    best = best_in_each(found.scenes, -choice.merit(known, found, limits))
-    return found.takes[best], np.bincount(found.scenes, known.seconds[found.takes])
+def scenes(known: groups.Takes, limits) -> groups.Scenes:
+    return groups.find_scenes(known, limits, most=most_keyframes(known.seconds.sum(), LengthRule().count_scale))
 
 
 def score(own: Study, known: groups.Takes, limits) -> dict[str, float]:
-    return own.labels.score(own.times_s[own.rows[storyboard(known, limits)[0]]])
+    found = scenes(known, limits)
+    best = best_in_each(found.scenes, -choice.merit(known, found, limits))
+    return own.labels.score(own.times_s[own.rows[found.takes[best]]])

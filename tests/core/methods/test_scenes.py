@@ -11,7 +11,9 @@ from vsum_core.methods.story.network import fitted
 
 def takes_of(seconds, alike, fitness=1.0):
     zeros = np.zeros(len(seconds))
-    return Takes(np.array(seconds, float), zeros + fitness, zeros + 1, zeros, zeros[:, None], zeros, np.array(alike))
+    return Takes(
+        np.array(seconds, float), zeros + fitness, zeros + 1, zeros, zeros, zeros[:, None], zeros, np.array(alike)
+    )
 
 
 def test_a_brief_take_gives_way_sooner_than_a_long_one():
@@ -26,6 +28,14 @@ def test_a_brief_take_gives_way_sooner_than_a_long_one():
 )
 def test_a_glimpse_is_a_scene_only_among_brief_scenes_or_as_the_longest_in_a_row(seconds, kept):
     assert list(find_scenes(takes_of(seconds, np.eye(len(seconds))), fitted().limits, most=9).takes) == kept
+
+
+def test_a_glimpse_is_a_scene_when_flawed_takes_show_the_same():
+    def kept(chance):
+        alike = [[1, 0, 0], [0, 1, chance], [0, chance, 1]]
+        return list(find_scenes(takes_of([60, 1, 6], alike, [1, 1, 0.3]), fitted().limits, most=9).takes)
+
+    assert (kept(0.9), kept(0.01)) == ([0, 1], [0])
 
 
 @given(st.integers(0, 9999), st.integers(1, 30), st.integers(1, 12), st.booleans())

@@ -25,6 +25,7 @@ SCHEMA = pa.schema(
     {
         "backdrop": pa.int32(),
         "presence": pa.float32(),  # the share of the picture that stands out, the middle counting most
+        "height": pa.float32(),  # the share of the rows in which anything does
         "subject": pa.list_(pa.float16()),  # a square-rooted histogram of what stands out
         "vacancy": pa.float32(),  # the share of its backdrop's time in which nothing does
     }
@@ -34,7 +35,7 @@ SCHEMA = pa.schema(
 def find_backdrops(thumbnails: np.ndarray, seconds: np.ndarray) -> Rows:
     count, left = len(seconds), np.arange(len(seconds))
     backdrop, presence, vacancy = left.copy(), np.zeros(count), np.zeros(count)
-    subject = np.zeros((count, np.prod(_COLOUR_BINS)), np.float32)
+    height, subject = np.zeros(count), np.zeros((count, np.prod(_COLOUR_BINS)), np.float32)
     needed_s, coarse = max(_DWELL_S, _DWELL_SHARE * seconds.sum()), thumbnails[:, 1::3, 1::3]
     for _ in range(_MOST_BACKDROPS):
         if len(left) < 3:
@@ -48,10 +49,10 @@ def find_backdrops(thumbnails: np.ndarray, seconds: np.ndarray) -> Rows:
             break
         picture = _empty_view(_relit(thumbnails[fillers(members, np.ones(count), 128)], thumbnails[seed])[0])
         for part in _parts(members):
-            presence[part], subject[part] = _foreground(thumbnails[part], picture)
+            presence[part], height[part], subject[part] = _foreground(thumbnails[part], picture)
         backdrop[members] = members[0]
         vacancy[members] = np.average(presence[members] < EMPTY, weights=seconds[members])
-    return {"backdrop": backdrop, "presence": presence, "subject": subject, "vacancy": vacancy}
+    return {"backdrop": backdrop, "presence": presence, "height": height, "subject": subject, "vacancy": vacancy}
 
 
 def _parts(rows: np.ndarray) -> Iterator[np.ndarray]:
@@ -83,7 +84,7 @@ def _empty_view(relit: np.ndarray) -> np.ndarray:
     return np.median(relit[states] if returns.max() > 1 or states.mean() > 0.2 else relit, axis=0)
 
 
-def _foreground(thumbnails: np.ndarray, picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _foreground(thumbnails: np.ndarray, picture: np.ndarray) -> tuple[np.ndarray, ...]:
     relit, apart = _relit(thumbnails, picture)
     # A camera that exposes anew changes all cells somewhat, and not by one factor.
     stands_out = apart > np.maximum(_STANDS_OUT, _UNUSUAL * np.median(apart, axis=(1, 2), keepdims=True))
@@ -94,7 +95,7 @@ def _foreground(thumbnails: np.ndarray, picture: np.ndarray) -> tuple[np.ndarray
     colours = np.zeros((len(thumbnails), np.prod(_COLOUR_BINS)), np.float32)
     for row in np.flatnonzero(presence >= EMPTY):
         colours[row] = _soft_histogram(relit[row][stands_out[row]])
-    return presence, colours
+    return presence, stands_out.any(axis=2).mean(axis=1), colours
 
 
 def _soft_histogram(rgb: np.ndarray) -> np.ndarray:

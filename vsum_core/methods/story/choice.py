@@ -8,7 +8,7 @@ from vsum_core.methods.story.groups import Limits, Scenes, Takes
 from vsum_core.methods.story.pictures import Table, cells_of, log
 
 _LARGEST_SUBJECT = 1.5  # times its usual size: whoever brushes past the lens is no better seen
-_EARLY = 0.05  # in merit: of takes that are about as good, the first keeps the storyboard in the story's order
+_EARLY = 0.2  # in merit: of takes that are about as good, the first keeps the storyboard in the story's order
 
 
 def make_up(measures: Table, rows: np.ndarray) -> np.ndarray:
@@ -23,4 +23,5 @@ def merit(takes: Takes, found: Scenes, limits: Limits) -> np.ndarray:
     usual = own.presence[best_in_each(scenes, off_centre)][scenes]
     in_view = log(np.minimum(own.presence, _LARGEST_SUBJECT * usual), 0.002)
     lateness = (np.cumsum(own.seconds) - own.seconds) / own.seconds.sum()
-    return log(own.fitness, 0.01) - limits["typical"] * off_centre + limits["in_view"] * in_view - _EARLY * lateness
+    subject = limits["in_view"] * in_view + limits["centre"] * log(own.centre, 0.004)
+    return log(own.fitness, 0.01) - limits["typical"] * off_centre + subject - _EARLY * lateness

@@ -15,31 +15,29 @@ SCHEMA = pa.schema({"fitness": pa.float32(), "kind": pa.string()})
 
 _AT_ONCE = 1024
 _BURNT = 245  # a level
+_WRITING = 0.0037, 0.012  # lettering, with its floor: from none to plenty
 # The measures whose logarithms are cues, each with the size below which it is noise.
-_FLOORS = {"contrast": 1e-4, "focus": 0.01, "highlights": 0.02, "median": 0.02, "centre": 0.004}
-_FLOORS |= {"standout": 0.02, "lettering": 0.002, "ground": 0.002}
+_FLOORS = {"contrast": 1e-4, "focus": 0.01, "centre": 0.004, "lettering": 0.002, "ground": 0.002}
 
 
-def flaw_cues(measures: Table, backdrops: Table, times_s: np.ndarray, seconds: np.ndarray) -> Cues:
-    logs = {name: log(measures[name], floor) for name, floor in _FLOORS.items()}
-    cues = logs | {
-        name: measures[name] for name in ("palette", "blur", "shadows", "flat", "vivid", "upright", "centred")
-    }
+def flaw_cues(measures: Table, times_s: np.ndarray, seconds: np.ndarray) -> Cues:
+    cues = {name: log(measures[name], floor) for name, floor in _FLOORS.items()}
+    cues |= {name: measures[name] for name in ("blur", "flat", "vivid", "centred")}
     cues["scroll"] = np.minimum(measures["scroll"], _beside(measures["scroll"])[1])
-    for name in ("focus", "highlights", "palette", "flat", "shadows"):
-        cues[f"{name}_against_video"] = cues[name] - typical(cues[name], seconds, 0.75)
-    del cues["highlights"]  # a video may be dark throughout
-    for name in ("contrast", "focus"):
-        cues[f"{name}_against_neighbours"] = cues[name] - np.maximum(*_beside(cues[name]))
+    relative = cues | {"highlights": log(measures["highlights"], 0.02), "palette": measures["palette"]}
+    for name in ("focus", "highlights", "palette", "flat"):  # a video may be dark or plain throughout
+        cues[f"{name}_against_video"] = relative[name] - typical(relative[name], seconds, 0.75)
+    cues["dimmed"] = np.clip(-cues["highlights_against_video"], 1, 2)  # the range in which dusk becomes dark
+    cues["contrast_against_neighbours"] = cues["contrast"] - np.maximum(*_beside(cues["contrast"]))
     steps = log(np.append(measures["colour_step"], 0), 0.01)
     steps[0], steps[-1] = steps[1], steps[-2]
     cues["colour_unrest"] = np.minimum(steps[:-1], steps[1:])
     end_s = times_s[-1] + seconds[-1]
     cues["seconds"], cues["to_end"] = np.log(seconds), log((end_s - times_s) / end_s, 0.02)
     cues["from_start"] = log(times_s / end_s, 0.02)
-    plainness = np.maximum(-cues["palette_against_video"], 0).clip(max=1)
-    cues["plain_to_the_end"] = (np.cumsum((plainness * seconds)[::-1]) / np.cumsum(seconds[::-1]))[::-1]
-    cues["vacancy"] = backdrops["vacancy"]
+    plainness = _onwards(np.clip(-cues["palette_against_video"], 0, 1), seconds)
+    writing = np.interp(np.log(_onwards(np.exp(cues["lettering"]), seconds)), np.log(_WRITING), (0, 1))
+    cues["written_to_the_end"] = plainness * writing
     top = cells_of(measures)[:, 2:14:3].astype(np.float32)  # a test pattern's upper half is one row, repeated
     cues["striped"] = log(top.var(axis=1).mean(axis=(1, 2)) / (top.var(axis=(1, 2)).mean(axis=1) + 4), 0.003)
     cues["burnt"] = (cells_of(measures)[:, 1::3, 1::3].max(axis=3) > _BURNT).mean(axis=(1, 2))
@@ -51,6 +49,11 @@ def flaw_cues(measures: Table, backdrops: Table, times_s: np.ndarray, seconds: n
 def judge(cues: Cues, rows: np.ndarray, network: Network) -> Rows:
     odds = np.exp(np.clip(network.log_odds({name: values[rows] for name, values in cues.items()}), -30, 30))
     return {"fitness": 1 / (1 + odds.sum(axis=1)), "kind": np.array(KINDS, object)[odds.argmax(axis=1)]}
+
+
+def _onwards(values: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """The mean from each sample to the video's end."""
+    return (np.cumsum((values * seconds)[::-1]) / np.cumsum(seconds[::-1]))[::-1]
 
 
 def _beside(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -23,6 +23,7 @@ class Takes(NamedTuple):
     seconds: np.ndarray
     fitness: np.ndarray
     highlights: np.ndarray
+    centre: np.ndarray  # the contrast in the middle of the picture
     presence: np.ndarray
     make_up: np.ndarray  # a row of features
     segment: np.ndarray
@@ -46,10 +47,18 @@ def find_scenes(
     """As many scenes as the content has, but at most `most`. Raising `distinctness` gives fewer."""
     places = usable(takes, limits)
     groups = _link(takes.only(places), np.arange(len(places)), limits, limit=distinctness * limits["distance"])
-    is_lasting = _lasting(groups, (takes.seconds * np.maximum(takes.fitness, limits["fitness"]))[places], limits)
+    is_lasting = _lasting(groups, _seconds_seen(takes, places, limits), limits)
     places, groups = places[is_lasting], groups[is_lasting]
     groups = np.cumsum(np.diff(groups, prepend=groups[0]) != 0) if keep_returns else renumber(groups)
     return reduce(takes, Scenes(places, groups, np.zeros(len(places), bool)), limits, most)
+
+
+def _seconds_seen(takes: Takes, places: np.ndarray, limits: Limits) -> np.ndarray:
+    """How long each usable take is well in view. A flawed take adds to the one that it is most like."""
+    flawed = np.setdiff1d(np.arange(len(takes.seconds)), places)
+    alike = takes.alike[np.ix_(flawed, places)]
+    lent_s = np.bincount(alike.argmax(axis=1), (takes.seconds * takes.fitness)[flawed] * alike.max(axis=1), len(places))
+    return (takes.seconds * np.maximum(takes.fitness, limits["fitness"]))[places] + lent_s
 
 
 def _lasting(groups: np.ndarray, take_s: np.ndarray, limits: Limits) -> np.ndarray:

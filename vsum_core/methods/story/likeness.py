@@ -17,8 +17,7 @@ _GONE = 1.1  # a level of presence, under which nobody is there
 _QUIET_S = 3  # the sampler leaves a longer gap only where little happens
 _PAGE = 0.35  # the share of flat pixels from which a picture may be a page that scrolls
 # Where a measure has said all that it can, so that a cue which is built on it goes no further:
-_UNLIKE, _VIVID, _FLAT, _AT_REST, _REWRITTEN = 0.5, 0.08, 0.5, 3.2, 0.35
-_SCROLLED = 0.04  # strokes that match this much better when shifted were scrolled, and not replaced
+_UNLIKE, _VIVID, _FLAT, _AT_REST, _MAIN_VIEW, _TALL = 0.5, 0.08, 0.5, 3.2, 0.5, 0.2
 
 
 def judge(cues: Cues, judges: list[Network]) -> np.ndarray:
@@ -38,26 +37,23 @@ def pair_cues(
     vivid = np.minimum((_larger(measures["vivid"][rows]) + 0.01) / _VIVID, 1)
     flat, jitter = _smaller(measures["flat"][rows]), log(_larger(_jitter(measures, takes, seconds)), 0.01)
     screen = np.minimum(flat / _FLAT, 1) * np.clip(-jitter / _AT_REST, 0, 1)
-    within, scrolled = _compare_strokes(strokes, measures["flat"][rows] > _PAGE)
+    within, scrolled, slid = _compare_strokes(strokes, measures["flat"][rows] > _PAGE)
     return {
         "colour": log(colour, 0.03),
         "colour_variety": log(_usual(colour, take_s), 0.03),
-        "texture_variety": log(_usual(texture, take_s), 0.02),
         "texture": log(texture, 0.02),
-        "texture_if_grey": (1 - vivid) * (log(texture, 0.02) + 1.2),
         "layout": layout,
         "layout_in_place": log(euclidean(layouts(thumbnails)) ** 2 / 2, 0.005),
         "unlike": unlike,
         "unlike_if_grey": (1 - vivid) * unlike,
         "near_if_unlike": near * unlike,
         "flat": flat,
-        "screen": screen,
-        "strokes_within": log(within, 0.03),
+        "paper": _smaller(measures["paper"][rows]),
+        "slid": slid,
         "strokes_within_if_screen": screen * within,
-        "replaced": screen * np.minimum(within / _REWRITTEN, 1) * np.exp(-np.maximum(within - scrolled, 0) / _SCROLLED),
         "strokes_scrolled": scrolled,
         "strokes_scrolled_if_screen": screen * scrolled,
-        **_backdrop_cues(backdrops, rows),
+        **_backdrop_cues(backdrops, rows, seconds),
     }
 
 
@@ -68,7 +64,7 @@ def _jitter(measures: Table, takes: Table, seconds: np.ndarray) -> np.ndarray:
     return np.array([np.sort(steps[a:b])[(b - a - 2) // 2] for a, b in zip(takes["first"], ends, strict=True)])
 
 
-def _backdrop_cues(backdrops: Table, rows: np.ndarray) -> Cues:
+def _backdrop_cues(backdrops: Table, rows: np.ndarray, seconds: np.ndarray) -> Cues:
     """These count only for two takes of one backdrop, and as far as that is empty at times."""
     number, level = backdrops["backdrop"], log(backdrops["presence"], 0.002) - np.log(0.002)
     shared = number[rows][:, None] == number[rows]
@@ -76,24 +72,38 @@ def _backdrop_cues(backdrops: Table, rows: np.ndarray) -> Cues:
     for each in np.unique(number[rows][backdrops["vacancy"][rows] > 0]):
         own = np.flatnonzero(number[rows] == each)
         emptiest[np.ix_(own, own)] = -_on_the_way(np.where(number == each, -level, -level.max()), rows[own])
+    share = np.bincount(number, seconds)[number[rows]] / seconds.sum()
     return {
+        # What comes and goes is more likely a caption than a visitor if it is low, or the view is one of many.
+        "thin": watched * np.maximum(1 - _larger(backdrops["height"][rows]) / _TALL, 0),
+        "aside": watched * np.maximum(1 - share / _MAIN_VIEW, 0),
         "emptier": watched * _smaller(level[rows]),
         "subject": watched * euclidean(backdrops["subject"][rows]),
         "left_between": watched * (emptiest < _GONE) * np.maximum(_smaller(level[rows]) - emptiest, 0),
     }
 
 
-def _compare_strokes(strokes: np.ndarray, is_page: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """How far one's strokes are from being among the other's, as when a slide builds up; and from being scrolled."""
+def _compare_strokes(strokes: np.ndarray, is_page: np.ndarray) -> tuple[np.ndarray, ...]:
+    """How far one's strokes are from being among the other's, as when a slide builds up; and from being scrolled.
+
+    The third is the share of what changed that only slid up or down, as a page does in a window that stays.
+    """
     flat = strokes.reshape(len(strokes), -1)
     product = flat @ flat.T
-    energy, scrolled, pages = product.diagonal(), product.copy(), np.flatnonzero(is_page)
+    energy, scrolled, slid, pages = product.diagonal(), product.copy(), np.zeros_like(product), np.flatnonzero(is_page)
     if len(pages):
         spectra = np.fft.rfft(strokes[pages], SCROLLED_ROWS, axis=1).transpose(1, 0, 2)  # by frequency, page and column
         mirrored = spectra.conj().transpose(0, 2, 1)
         for part in np.array_split(np.arange(len(pages)), len(pages) // 32 + 1):
-            scrolled[np.ix_(pages[part], pages)] = np.fft.irfft(spectra[:, part] @ mirrored, axis=0).max(axis=0)
-    return np.maximum(1 - (product + 2) / (_smaller(energy) + 2), 0), strokes_apart(scrolled, energy[:, None], energy)
+            shifted, pairs = np.fft.irfft(spectra[:, part] @ mirrored, axis=0), np.ix_(pages[part], pages)
+            peaks = shifted - (np.roll(shifted, 2, axis=0) + np.roll(shifted, -2, axis=0)) / 2
+            scrolled[pairs], slid[pairs] = shifted.max(axis=0), peaks[1:].max(axis=0)
+    changed = np.maximum(_smaller(energy) - product, 0)
+    return (
+        changed / (_smaller(energy) + 2),
+        strokes_apart(scrolled, energy[:, None], energy),
+        np.minimum(slid / (changed + 4), 1),
+    )
 
 
 def _usual(distances: np.ndarray, take_s: np.ndarray) -> np.ndarray:

@@ -26,8 +26,7 @@ _INK = 35  # grey levels above the ground
 _STROKES = 128, 72
 _LEVEL = 4  # grey levels to a neighbour, within which a pixel is flat
 
-_SCALARS = "contrast blur focus shadows median highlights flat centre palette vivid upright standout"
-_SCALARS += " lettering ground centred"
+_SCALARS = "contrast blur focus highlights flat paper centre palette vivid lettering ground centred"
 _STEPS = "colour_step layout_step strokes_step scroll"  # from the sample before
 SCHEMA = pa.schema(
     {
@@ -81,8 +80,7 @@ def measure(sample: np.ndarray, surround: Bars, hue_bins: int) -> Rows:
     )
     cells, colours = thumbnail.cells(rgb), hellinger_histogram(half, hue_bins)
     across, down = cv2.absdiff(grey[1:, 1:], grey[1:, :-1]), cv2.absdiff(grey[1:, 1:], grey[:-1, 1:])
-    edges, (height, width) = (cv2.mean(across)[0], cv2.mean(down)[0]), grey.shape
-    small = cells[1::2, 1::2].reshape(-1, 3)
+    (height, width), levels = grey.shape, np.bincount(grey[::2, ::2].ravel())
     shares = cv2.calcHist([half], [0, 1, 2], None, [8] * 3, [0, 256] * 3).ravel() / half[..., 0].size
     return (
         quality.measure(rgb)
@@ -97,8 +95,7 @@ def measure(sample: np.ndarray, surround: Bars, hue_bins: int) -> Rows:
             "centre": cv2.meanStdDev(grey[height // 5 : -height // 5, width // 5 : -width // 5])[1].item() / 255,
             "palette": float(-shares[shares > 0] @ np.log(shares[shares > 0])),
             "vivid": float(np.ptp(cells[::3, ::3], axis=2).mean()) / 255,
-            "standout": float(np.quantile(np.abs(small - np.median(small, axis=0)).max(axis=1), 0.93)) / 255,
-            "upright": float(np.log((edges[0] + 0.1) / (edges[1] + 0.1))),
+            "paper": float(np.convolve(levels, np.ones(2 * _LEVEL + 1)).max() / levels.sum()),  # the share of one tone
         }
     )
 

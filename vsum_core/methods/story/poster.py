@@ -1,4 +1,4 @@
-"""Which keyframe stands for the whole video."""
+"""Which picture stands for the whole video."""
 
 import numpy as np
 
@@ -13,18 +13,19 @@ from vsum_core.steps.samples import measure_each, seconds_of
 from vsum_core.steps.step import step
 from vsum_core.storage.artifact import Artifact, Rows
 
-MEASURES = ("palette", "centre")
+MEASURES = ("palette", "colours")
 
 _ALWAYS = 0.98  # a view that is empty for this share of its time is just a view
 
 
 def poster_cues(shown: Table, seconds: np.ndarray) -> Cues:
-    """For a video's keyframes, from what is known of them and the time that each stands for: each against the rest."""
+    """For some of a video's pictures, with the time that each stands for: each against the rest."""
+    usual = np.average(shown["colours"].astype(float), axis=0, weights=seconds * shown["fitness"] + 1e-9)
     cues = {
-        "share": log(seconds / seconds.sum(), 0.02),
+        "share": log(shown["scene_s"] / seconds.sum(), 0.02),
+        "unusual": np.linalg.norm(shown["colours"] - usual, axis=1),
         "fitness": shown["fitness"],
         "palette": shown["palette"],
-        "centre": log(shown["centre"], 0.02),
         "vacant": (shown["presence"] < EMPTY) * shown["vacancy"] * (shown["vacancy"] < _ALWAYS),
     }
     return {name: values - values.mean() for name, values in cues.items()}
@@ -34,7 +35,7 @@ def best_poster(shown: Table, seconds: np.ndarray) -> int:
     return int(fitted().poster.log_odds(poster_cues(shown, seconds)).argmax())
 
 
-@step("poster.poster", stage="select", version=1, schema=tables.POSTER, files=[WEIGHTS])
+@step("poster.poster", stage="select", version=2, schema=tables.POSTER, files=[WEIGHTS])
 def pick_poster(context: Context, samples: Artifact, cluster: Artifact, select: Artifact) -> Rows:
     """For the other methods, which know nothing of flaws or empty rooms: the keyframes' pictures alone are judged."""
     rows, seconds = select["sample"], seconds_of(samples)
@@ -47,4 +48,4 @@ def pick_poster(context: Context, samples: Artifact, cluster: Artifact, select: 
     shown |= {"fitness": np.ones(len(rows)), "presence": np.ones(len(rows)), "vacancy": np.zeros(len(rows))}
     group_s = np.bincount(cluster["group"], seconds[cluster["sample"]])
     own_s = group_s[cluster["group"][np.searchsorted(cluster["sample"], rows)]]
-    return {"sample": [rows[best_poster(shown, own_s)]]}
+    return {"sample": [rows[best_poster(shown | {"scene_s": own_s}, own_s)]]}

@@ -25,6 +25,7 @@ from vsum_core.steps.step import step
 from vsum_core.storage.artifact import Artifact, Rows
 
 _AS_GOOD, _MOST_CANDIDATES = 0.02, 3  # in merit: the linear programme chooses among such takes
+_SAME_VIEW = 0.75  # of a take's likeness to itself
 _TOO_BRIEF = "too brief to be a scene"
 
 # A row for each take that is shown.
@@ -40,19 +41,19 @@ class Merging(Parameters):
     """Give a scene a new keyframe each time that the video returns to it, as a diary wants."""
 
 
-def _surround(samples: Artifact) -> Bars:
+@step("story.surround", stage="features", version=1, schema=None)
+def find_surround(context: Context, samples: Artifact) -> Bars:
     return pictures.find_surround(list(pictures_of(samples, spread(seconds_of(samples), pictures.PROBES))))
 
 
-@step("story.measures", stage="features", version=1, schema=pictures.SCHEMA)
-def measure_pictures(context: Context, samples: Artifact, *, bins: Bins) -> Batches:
-    surround = _surround(samples)
+@step("story.measures", stage="features", version=2, schema=pictures.SCHEMA)
+def measure_pictures(context: Context, samples: Artifact, surround: Bars, *, bins: Bins) -> Batches:
     return pictures.with_steps(
         measure_each(context, samples, lambda rgb: pictures.measure(rgb, surround, bins.hue_bins))
     )
 
 
-@step("story.views", stage="skim", version=1, schema=backdrops.SCHEMA)
+@step("story.views", stage="skim", version=2, schema=backdrops.SCHEMA)
 def find_fixed_views(context: Context, samples: Artifact, measures: Artifact) -> Rows:
     return backdrops.find_backdrops(pictures.cells_of(measures), seconds_of(samples))
 
@@ -63,15 +64,16 @@ def cut_takes(context: Context, samples: Artifact, measures: Artifact, views: Ar
     return find_takes(measures, views, export_cost=samples["number"])
 
 
-@step("story.fitness", stage="skim", version=1, schema=flaws.SCHEMA, files=[WEIGHTS])
-def judge_flaws(context: Context, samples: Artifact, measures: Artifact, views: Artifact, takes: Artifact) -> Rows:
-    cues = flaws.flaw_cues(measures, views, samples["time_s"], seconds_of(samples))
+@step("story.fitness", stage="skim", version=2, schema=flaws.SCHEMA, files=[WEIGHTS])
+def judge_flaws(context: Context, samples: Artifact, measures: Artifact, takes: Artifact) -> Rows:
+    cues = flaws.flaw_cues(measures, samples["time_s"], seconds_of(samples))
     return flaws.judge(cues, takes["sample"], fitted().flaws)
 
 
-@step("story.alike", stage="describe", version=1, schema=pa.schema({"chance": pa.list_(pa.float16())}), files=[WEIGHTS])
-def judge_likeness(context: Context, samples: Artifact, measures: Artifact, views: Artifact, takes: Artifact) -> Rows:
-    surround = _surround(samples)
+@step("story.alike", stage="describe", version=2, schema=pa.schema({"chance": pa.list_(pa.float16())}), files=[WEIGHTS])
+def judge_likeness(
+    context: Context, samples: Artifact, surround: Bars, measures: Artifact, views: Artifact, takes: Artifact
+) -> Rows:
     strokes = [pictures.strokes_of(pictures.prepare(rgb, surround)[0]) for rgb in pictures_of(samples, takes["sample"])]
     cues = likeness.pair_cues(measures, views, takes, np.array(strokes), samples["time_s"], seconds_of(samples))
     return {"chance": likeness.judge(cues, fitted().likeness)}
@@ -101,6 +103,7 @@ def gather_takes(
         seconds=seconds_of_each(takes, seconds_of(samples)),
         fitness=fitness["fitness"],
         highlights=measures["highlights"][rows],
+        centre=measures["centre"][rows],
         presence=views["presence"][rows],
         make_up=choice.make_up(measures, rows),
         segment=segment["segment"],
@@ -115,7 +118,7 @@ def find_scenes(context: Context, known: groups.Takes, *, merging: Merging, leng
     return groups.find_scenes(known, fitted().limits, most=most, **dict(merging))
 
 
-@step("story.poster", stage="cluster", version=1, schema=tables.POSTER, files=[WEIGHTS])
+@step("story.poster", stage="cluster", version=2, schema=tables.POSTER, files=[WEIGHTS])
 def find_poster(
     context: Context,
     measures: Artifact,
@@ -124,14 +127,18 @@ def find_poster(
     known: groups.Takes,
     natural: groups.Scenes,
 ) -> Rows:
-    best = natural.takes[best_in_each(natural.scenes, -choice.merit(known, natural, fitted().limits))]
-    rows, scene_s = takes["sample"][best], np.bincount(natural.scenes, known.seconds[natural.takes])
-    shown = {name: measures[name][rows] for name in MEASURES} | {"fitness": known.fitness[best]}
+    """The best picture of the view that would make the best poster."""
+    rows, take_s = takes["sample"][natural.takes], known.seconds[natural.takes]
+    shown = {name: measures[name][rows] for name in MEASURES} | {"fitness": known.fitness[natural.takes]}
     shown |= {name: views[name][rows] for name in ("presence", "vacancy")}
-    return {"sample": [rows[best_poster(shown, scene_s)]]}
+    shown["scene_s"] = np.bincount(natural.scenes, take_s)[natural.scenes]
+    best = best_poster(shown, take_s)
+    alike = known.alike[natural.takes[best], natural.takes]
+    is_same = (natural.scenes == natural.scenes[best]) & (alike >= _SAME_VIEW * alike[best])
+    return {"sample": [rows[np.where(is_same, choice.merit(known, natural, fitted().limits), -np.inf).argmax()]]}
 
 
-@step("story.scenes", stage="cluster", version=2, schema=_SCENES, files=[WEIGHTS])
+@step("story.scenes", stage="cluster", version=3, schema=_SCENES, files=[WEIGHTS])
 def meet_the_count(
     context: Context, takes: Artifact, known: groups.Takes, natural: groups.Scenes, poster: Artifact, *, count: Count
 ) -> Rows:
@@ -212,6 +219,7 @@ def choose_frames(
 
 
 STEPS = (
+    find_surround,
     measure_pictures,
     find_fixed_views,
     cut_takes,
