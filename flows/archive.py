@@ -19,6 +19,7 @@ from vsum.flows.runners import dask_runner, local_runner
 from vsum.tasks.archive import plan_run, publish_catalog
 from vsum_core.archive.report import Report
 from vsum_core.archive.request import Request
+from vsum_core.archive.run import reporting_refusal
 from vsum_core.errors import VsumError, printable, without_secrets
 from vsum_core.settings.config import Config, Scope
 from vsum_core.steps.step import STAGES, Stage
@@ -116,7 +117,8 @@ def summarize_archive(
         source_options=source_options or NO_OPTIONS,
         dest_options=dest_options or NO_OPTIONS,
     )
-    return _carry_out(request, workers, scheduler, caller or Caller())
+    with reporting_refusal(request):
+        return _carry_out(request, workers, scheduler, caller or Caller())
 
 
 def _carry_out(request: Request, workers: int | None, scheduler: str | None, caller: Caller) -> Report:

@@ -24,6 +24,13 @@ class UsageError(VsumError):
     """Nothing can be done: a wrong call, wrong settings, or no videos."""
 
 
+class NotOurs(UsageError):
+    """A file that vsum did not write is in the way. The argument is its location."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} is not vsum's, and would be overwritten; move it away, or choose another --out"
+
+
 class BadVideo(VsumError):
     """The file itself is at fault, so trying it again is useless."""
 
@@ -42,6 +49,17 @@ class StorageError(VsumError):
 
 class PassingStorageError(StorageError):
     """A storage fault that may be gone in a moment, such as a reset connection."""
+
+
+class Refused(StorageError):
+    """One file may not be read. That says nothing of the others."""
+
+
+class OutOfMemory(VsumError):
+    """The machine is too small for a video, or too busy. That says nothing against the file."""
+
+    def __str__(self) -> str:
+        return "memory ran out; the next run tries it again, and may need more memory or fewer --workers"
 
 
 class Crashed(VsumError):

@@ -30,7 +30,7 @@ def catalog():
 
 def test_status_config_and_prune_work():
     status = report_of("status", OUT)
-    assert status["videos"] == {"summarized": 3, "incomplete": 1, "failed": 1, "skipped": 1, "waiting": 0}
+    assert status["videos"] == {"summarized": 3, "incomplete": 1, "failed": 1, "skipped": 1, "waiting": 0, "gone": 0}
     assert len(status["runs"]) == 2
     assert report_of("config", OUT)["segment"]["penalty"] == 2
     before, pruned = outputs(OUT), report_of("prune", OUT, "--gone", "--yes")
@@ -60,6 +60,18 @@ def test_refresh_gives_what_a_fresh_run_with_the_saved_settings_does():
     assert outputs(OUT) == outputs(fresh)
     assert [len(frames) for frames in keyframes(OUT).values()] == [2, 2, 2]
     assert all((OUT / "videos/a.mp4" / name).exists() for name in files)
+
+
+def test_its_pages_are_known_to_be_vsums_and_an_emptied_summary_is_repaired():
+    (OUT / "videos/a.mp4/summary.json").write_bytes(b"")
+    assert counts(run(VIDEOS, OUT))["summarized"] == 1
+    assert list(keyframes(OUT)) == SUMMARIZED
+
+
+def test_a_video_that_is_renamed_is_listed_once():
+    (VIDEOS / "a.mp4").rename(VIDEOS / "z.mp4")
+    run(VIDEOS, OUT)
+    assert list(keyframes(OUT)) == sorted(set(catalog()["video"].to_pylist())) == ["half.mkv", "z.mp4", "été/b.mkv"]
 
 
 def test_its_features_can_be_read():

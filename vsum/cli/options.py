@@ -29,7 +29,7 @@ def _together(*options: Decorator) -> Decorator:
     return decorate
 
 
-def _seconds(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
+def seconds(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
     if text is None:
         return None
     parts = re.findall(r"(\d*\.?\d+)([hms]?)", text)
@@ -107,7 +107,7 @@ archive = _together(
     click.option("--exclude", multiple=True, metavar="PATTERN", help="Not the videos that match. Repeatable."),
     click.option("--shard", metavar="I/N", help="Only the I-th of N fixed parts of the archive, from 1/N to N/N."),
     click.option(
-        "--time-budget", "time_budget_s", metavar="TIME", callback=_seconds, help="Start no video after this, as in 6h."
+        "--time-budget", "time_budget_s", metavar="TIME", callback=seconds, help="Start no video after this, as in 6h."
     ),
     click.option("--workers", type=click.IntRange(min=1), help="Videos at once.  [default: one a core]"),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),

@@ -97,6 +97,7 @@ def conclude(report: Report, page: str, *, as_json: bool, verbose: bool) -> None
         write(f"Dry run: {len(report.would_compute):,} to summarize{rest}. Nothing was written.")
     else:
         hints = {"outdated": "--refresh redoes the outdated", "known_bad": "--retry-failed tries the known bad again"}
+        hints["gone"] = "vsum prune --gone deletes the summaries of those that are gone"
         advice = "".join(f" {hint}." for name, hint in hints.items() if report.videos[name])
         write(f"{report.counts_in_words().capitalize()} in {report.seconds:.1f} s.{advice} See {page}")
     if as_json:

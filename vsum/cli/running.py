@@ -1,6 +1,7 @@
 """The commands that summarize. `summarize` never imports Prefect."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,7 @@ from vsum.cli.output import tell
 from vsum_core.archive.plan import Plan, make_plan
 from vsum_core.archive.report import Report
 from vsum_core.archive.report import dry_run as dry_run_report
-from vsum_core.archive.run import Listener, run_here
+from vsum_core.archive.run import Listener, reporting_refusal, run_here
 from vsum_core.storage import layout
 
 
@@ -48,9 +49,10 @@ def run(
     from vsum.flows.placement import check_scheduler
 
     request = options.make_request(sources, **rest)
-    check_scheduler(scheduler, request)
     work = partial(launch, workers=workers, scheduler=scheduler)
-    return _carry_out(make_plan(request), work, layout.INDEX, dry_run=dry_run, as_json=as_json, verbose=verbose)
+    with nullcontext() if dry_run else reporting_refusal(request):
+        check_scheduler(scheduler, request)
+        return _carry_out(make_plan(request), work, layout.INDEX, dry_run=dry_run, as_json=as_json, verbose=verbose)
 
 
 @click.command()

@@ -1,5 +1,8 @@
 """Which folder under DEST/videos each video gets."""
 
+import os
+from itertools import chain, count, filterfalse
+
 from vsum_core.archive.records import Record
 from vsum_core.archive.request import Request
 from vsum_core.archive.sources import Found
@@ -7,7 +10,7 @@ from vsum_core.archive.state import State
 from vsum_core.errors import UsageError
 from vsum_core.steps.source import Source, fingerprint_of
 from vsum_core.storage import layout
-from vsum_core.storage.locations import as_name, inside, is_same_file, join, split
+from vsum_core.storage.locations import as_name, inside, is_same_file, split
 from vsum_core.storage.store import Store
 
 
@@ -18,11 +21,12 @@ def name_videos(found: list[Found], state: State, dest: Store, request: Request)
     prefixes |= {record.root: _prefix(record) for record in {each.root: each for each in known.values()}.values()}
     outermost = {root: _outermost(root, prefixes) for root in {each.root for each in found}}
     sources: dict[str, Source] = {}
-    for given, entry, _, query in found:
-        url = join(given, entry.name)
+    for each in found:
+        given, entry, query, url = each.root, each.entry, each.query, each.url
         root = known[url].root if url in known else outermost[given]
         path = url.removeprefix(inside(root))
         name = known[url].video if url in known else dest.storable(prefixes[root] + as_name(root, path))
+        name = name if url in known or request.moved else _free(name, url, root, state, sources)
         fingerprint = fingerprint_of(name, entry)
         source = Source(name, root, path, fingerprint, entry.size, entry.cold, request.source_options, query)
         other = sources.setdefault(name, source)
@@ -40,6 +44,17 @@ def name_videos(found: list[Found], state: State, dest: Store, request: Request)
                 "If the archive has moved, add --moved; otherwise choose another --out"
             )
     return sorted(sources.values(), key=lambda source: source.name)
+
+
+def _free(name: str, url: str, root: str, state: State, sources: dict[str, Source]) -> str:
+    """A run on part of an archive may have given this name to another of its videos, which keeps it."""
+
+    def is_taken(name: str) -> bool:
+        owner = state.videos[name].latest.source if name in state.videos else name in sources and sources[name].url
+        return bool(owner and owner.startswith(inside(root)) and not is_same_file(owner, url))
+
+    stem, extension = os.path.splitext(name)
+    return next(filterfalse(is_taken, chain([name], (f"{stem} ({number}){extension}" for number in count(2)))))
 
 
 def _prefix(record: Record) -> str:

@@ -3,11 +3,14 @@
 import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from vsum_core.archive.audit import damaged_summaries
+from vsum_core.archive.clutter import is_housekeeping
+from vsum_core.archive.moves import find_moves
 from vsum_core.archive.naming import name_videos
-from vsum_core.archive.records import History
+from vsum_core.archive.ownership import check_apart, check_replaceable
+from vsum_core.archive.records import History, Record
 from vsum_core.archive.request import Request
 from vsum_core.archive.sources import find_videos
 from vsum_core.archive.state import State
@@ -20,13 +23,14 @@ from vsum_core.settings.config import EVERYTHING, Config
 from vsum_core.settings.general import Finding
 from vsum_core.stages.decode import sample_video
 from vsum_core.steps.keys import digest
-from vsum_core.steps.source import Source
+from vsum_core.steps.source import Former, Source
 from vsum_core.storage import layout, open_dest
-from vsum_core.storage.locations import is_same_file
+from vsum_core.storage.locations import inside, is_same_file
 from vsum_core.storage.retries import PLANNING_DELAYS_S, retrying
 from vsum_core.storage.store import Store
 
 _NEW, _NEWER_VSUM, _OTHER_SETTINGS = "it is new", "a newer vsum has outdated it", "the settings have changed"
+_MOVED = "the video has moved"
 
 
 @dataclass
@@ -38,6 +42,9 @@ class Plan:
     started: float  # by the monotonic clock
     todo: list[tuple[Source, str]] = field(default_factory=list)  # each with the reason; new videos come first
     passed_over: list[tuple[Source, str, str | None]] = field(default_factory=list)  # each with its status and reason
+    formers: dict[str, Former] = field(default_factory=dict)  # of the videos to do that were moved, by name
+    files: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of the summaries that are to be replaced
+    gone: list[Record] = field(default_factory=list)  # summaries whose video is not where it was
     bad_lines: list[tuple[str, str]] = field(default_factory=list)  # of a list, each with the reason
     other_files: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
@@ -54,6 +61,7 @@ class Plan:
 
     def job(self, source: Source, threads: int = 1) -> Job:
         request, recipe = self.request, self.recipes.of(source.name)
+        source = replace(source, files=self.files.get(source.name, ()), former=self.formers.get(source.name))
         return Job.of(source, self.store.url, request.dest_options, recipe, request.from_stage, threads)
 
 
@@ -62,7 +70,7 @@ def saved_config(store: Store) -> Config:
 
 
 def make_plan(request: Request) -> Plan:
-    """This writes nothing and opens no video."""
+    """This writes nothing. It reads a little of a new file only if that may be a moved video, or no video."""
     return retrying(PLANNING_DELAYS_S)(_make_plan, request, time.monotonic())
 
 
@@ -74,26 +82,67 @@ def _make_plan(request: Request, started: float) -> Plan:
         saved.updated(asked, request.scope).checked(registry().checked) if request.save else saved.overridden(asked)
     )
     plan = Plan(request, store, state, Recipes(config), started)
-    for name in (layout.INDEX, layout.CATALOG) if not state.files else ():
-        if store.stat(name) and not any(store.list(layout.VIDEOS)):
-            raise UsageError(f"{store.locate(name)} is not vsum's, and would be overwritten; choose another --out")
-
-    findings = find_videos(request, Finding.chosen(config.choices).extensions, store)
-    sources = [each for each in name_videos(findings.videos, state, store, request) if each.name in request.scope]
-    if not sources:
+    finding = Finding.chosen(config.choices)
+    findings = find_videos(request, finding, store, {each.source for each in state.published})
+    check_apart(store, findings.folders, {each.root for each in findings.videos})
+    for name in (layout.INDEX, layout.CATALOG):
+        check_replaceable(store, name)
+    found = {each.name: each for each in name_videos(findings.videos, state, store, request)}
+    if not (sources := [each for each in found.values() if each.name in request.scope]):
         raise UsageError("--include and --exclude leave no videos")
-    _sort_out(plan, list(filter(is_in_shard, sources)))
+    _sort_out(plan, [each for each in sources if is_in_shard(each.name)])
+    _check_settings_are_whole(plan)
+
+    listed = tuple(map(inside, findings.listed))
+    gone = [
+        each
+        for each in state.published
+        if each.video not in found and each.source.startswith(listed) and _would_be_found(each, finding, listed)
+    ]
+    arrivals = [source for source, _ in plan.todo if not _is_published(source, state)]
+    plan.formers = find_moves(arrivals, found, gone, state, store.meter)
+    plan.todo = [(source, _MOVED if source.name in plan.formers else reason) for source, reason in plan.todo]
+    left = {former.name for former in plan.formers.values()}
+    plan.gone = [each for each in gone if each.video not in left and each.video in request.scope]
+    plan.gone = [each for each in plan.gone if is_in_shard(each.video)]
+
+    known = [state.videos[source.name].published for source, _ in plan.todo if source.name in state.videos]
+    plan.files = {record.video: tuple(files) for record, files in state.values([*filter(None, known)], "files")}
     plan.other_files, plan.bad_lines = findings.other_files, findings.bad_lines
-    plan.notes = [*registry().faults, *findings.unreadable, *_remarks(plan, asked, saved)]
+    plan.notes = [*registry().faults, *findings.unreadable, *state.notes, *_remarks(plan, asked, saved)]
     return plan
 
 
-def _shard(text: str | None) -> Callable[[Source], bool]:
+def _would_be_found(record: Record, finding: Finding, listed: tuple[str, ...]) -> bool:
+    """A video that was once named outright may be one that a listing passes over."""
+    path = record.source.removeprefix(max(filter(record.source.startswith, listed), key=len))
+    return finding.takes(path) and not any(map(is_housekeeping, path.split("/")))
+
+
+def _is_published(source: Source, state: State) -> bool:
+    published = state.videos[source.name].published if source.name in state.videos else None
+    return published is not None and published.fingerprint == source.fingerprint
+
+
+def _check_settings_are_whole(plan: Plan) -> None:
+    """An emptied file must not pass for a wish to have every default back."""
+    if plan.request.save or (entry := plan.store.stat(layout.SETTINGS)) is None or entry.size:
+        return
+    for record in plan.state.published:
+        if record.choices != plan.recipes.of(record.video).choices_key:
+            summary = plan.store.locate(layout.video_file(record.video, layout.SUMMARY))
+            raise UsageError(
+                f"{plan.store.locate(layout.SETTINGS)} is empty, but {summary} lists other settings than these. "
+                "Give the settings again with --save, or delete the empty file to go back to the defaults"
+            )
+
+
+def _shard(text: str | None) -> Callable[[str], bool]:
     """A test of whether a video is in a shard. It depends on the video's name alone, so it never changes."""
     number, _, count = (text or "1/1").partition("/")
     if not (number.isdecimal() and count.isdecimal() and 1 <= int(number) <= int(count)):
         raise UsageError(f"the shard {text!r} is not of the form I/N, with I from 1 to N")
-    return lambda source: int(digest(source.name), 16) % int(count) == int(number) - 1
+    return lambda name: int(digest(name), 16) % int(count) == int(number) - 1
 
 
 def _sort_out(plan: Plan, sources: list[Source]) -> None:
@@ -119,7 +168,13 @@ def _sort_out(plan: Plan, sources: list[Source]) -> None:
             plan.passed_over.append((source, "skipped", "it is in cold storage"))
         else:
             plan.todo.append((source, reason))
-    plan.todo.sort(key=lambda item: item[1] != _NEW)
+
+    def turn(item: tuple[Source, str]) -> tuple[float, bool]:
+        """What failed last time comes last, the longest ago first, so that it never holds up the rest."""
+        problem = histories[item[0].name].problem if item[0].name in histories else None
+        return problem.at if problem else 0, item[1] != _NEW
+
+    plan.todo.sort(key=turn)
 
 
 def _reason(source: Source, history: History | None, recipe: Recipe, request: Request, is_damaged: bool) -> str | None:
@@ -132,8 +187,8 @@ def _reason(source: Source, history: History | None, recipe: Recipe, request: Re
         "the video has changed": published.fingerprint != source.fingerprint,
         _OTHER_SETTINGS: published.key != recipe.key and published.choices != recipe.choices_key,
         f"--from-stage {request.from_stage} was given": request.from_stage,
-        "the video has moved": not is_same_file(published.source, source.url),
-        "a file of its summary is missing": is_damaged,
+        _MOVED: not is_same_file(published.source, source.url),
+        "a file of its summary is missing or empty": is_damaged,
         "an earlier run did not finish it": not history.is_settled,
         _NEWER_VSUM: published.key != recipe.key,
     }

@@ -5,6 +5,7 @@ import time
 import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -36,7 +37,8 @@ SCHEMA = pa.schema(
         **dict.fromkeys(_TEXTS, pa.string()),
         "at": pa.float64(),
         "duration_s": pa.float64(),
-        "poster_s": pa.float64(),  # records from 0.1.0 lack this column
+        "poster_s": pa.float64(),  # records from 0.1.0 lack this column and the next
+        "content_key": pa.string(),
         "artifacts": pa.list_(pa.string()),
         "files": pa.list_(pa.string()),
         "keyframes": pa.list_(KEYFRAME),
@@ -52,7 +54,7 @@ class Record(NamedTuple):
     source: str
     root: str
     fingerprint: str
-    outcome: str  # planned, summarized, skipped, failed or forgotten
+    outcome: str  # planned, summarized, skipped, failed, gone, back or forgotten
     key: str  # the recipe's
     choices: str
     decode_key: str
@@ -76,6 +78,7 @@ class History:
     latest: Record
     published: Record | None = None  # the summary that is in DEST
     attempts: list[Record] = field(default_factory=list)  # the last few
+    absence: Record | None = None  # a run did not find the video, and none has since
 
     @property
     def is_settled(self) -> bool:
@@ -99,7 +102,12 @@ def histories(records: Iterable[Record]) -> dict[str, History]:
     """By video, in order of name."""
     videos: dict[str, History] = {}
     for record in sorted(records, key=lambda record: (record.video, record.at)):
+        if record.outcome in ("gone", "back") and record.video not in videos:
+            continue
         history = videos.setdefault(record.video, History(record))
+        history.absence = record if record.outcome == "gone" else None
+        if record.outcome in ("gone", "back"):
+            continue
         history.latest = record
         if record.outcome == "forgotten":
             del videos[record.video]
@@ -114,9 +122,15 @@ def new_run_id() -> str:
     return time.strftime("%Y%m%dT%H%M%S", time.gmtime(seconds)) + f".{int(fraction * 1000):03}Z-{uuid.uuid4().hex[:6]}"
 
 
+def started_at(run: str) -> float:
+    return datetime.fromisoformat(run.partition("-")[0]).timestamp()
+
+
 def write_records(store: Store, run: str, number: int, rows: list[dict[str, Any]]) -> None:
     rows = [row | {name: os.fsencode(row[name]) for name in NAMES} | {"run": run} for row in rows]
-    store.write(layout.records(run, number), as_bytes(SCHEMA, [pa.Table.from_pylist(rows, SCHEMA)], ROWS_AT_ONCE))
+    store.write(
+        layout.records(run, number), as_bytes(SCHEMA, [pa.Table.from_pylist(rows, SCHEMA)], ROWS_AT_ONCE), durable=True
+    )
 
 
 def as_bytes(schema: pa.Schema, tables: Iterable[pa.Table], group_rows: int | None = None) -> bytes:

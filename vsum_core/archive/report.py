@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 
 from pydantic import BaseModel
 
@@ -12,7 +13,7 @@ from vsum_core.engine.pipeline import Pipeline
 from vsum_core.errors import printable
 from vsum_core.steps.step import STAGES
 
-_COUNTS = ("summarized", "up_to_date", "outdated", "skipped", "failed", "known_bad")
+_COUNTS = ("summarized", "up_to_date", "outdated", "skipped", "failed", "known_bad", "gone")
 
 
 class StageTotals(BaseModel):
@@ -40,6 +41,7 @@ class Report(BaseModel):
     seconds: float = 0
     videos: dict[str, int]
     left: int = 0  # videos that needed work, and were not reached
+    stopped: str | None = None  # why the run could not start, or could not finish
     stages: dict[str, StageTotals] = {stage: StageTotals() for stage in STAGES}
     s3: dict[str, dict[str, int]] = {}  # requests, bytes_read and bytes_written of any remote store, by stage
     failures: list[Remark] = []
@@ -51,7 +53,9 @@ class Report(BaseModel):
 
     @classmethod
     def opening(cls, plan: Plan) -> "Report":
-        counts = Counter(status for _, status, _ in plan.passed_over) + Counter(failed=len(plan.bad_lines))
+        counts = Counter(status for _, status, _ in plan.passed_over) + Counter(
+            failed=len(plan.bad_lines), gone=len(plan.gone)
+        )
         report = cls(
             dest=printable(plan.store.url),
             videos={name: counts[name] for name in _COUNTS},
@@ -67,6 +71,15 @@ class Report(BaseModel):
         )
         report._count_traffic({("plan", measure): amount for measure, amount in plan.store.meter.traffic.items()})
         return report
+
+    @classmethod
+    def refusal(cls, dest: str, reason: str) -> "Report":
+        return cls(dest=printable(dest), videos=dict.fromkeys(_COUNTS, 0), stopped=reason)
+
+    @property
+    def is_good(self) -> bool:
+        """Whether it ran to its end, or to that of its time. Single videos may have failed."""
+        return not self.stopped and all(each.video for each in self.failures)
 
     def add(self, job: Job, outcome: Outcome) -> None:
         result, video = outcome.result, printable(job.source.name)
@@ -101,7 +114,10 @@ def dry_run(plan: Plan) -> Report:
     report = Report.opening(plan)
     report.would_compute = []
     for source, reason in plan.todo:
-        pipeline = Pipeline(plan.job(source))
+        job = plan.job(source)
+        if former := job.source.former:  # its work is still under its old name
+            job = replace(job, source=replace(source, name=former.name, fingerprint=former.fingerprint))
+        pipeline = Pipeline(job)
         stages = dict.fromkeys(step.stage for name, step in pipeline.recipe.steps.items() if name in pipeline.missing)
         report.would_compute.append(Intention(video=printable(source.name), reason=reason, stages=list(stages)))
     return report

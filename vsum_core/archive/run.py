@@ -2,27 +2,32 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from types import TracebackType
 from typing import Any, Self
 
 from vsum_core.archive.plan import Plan
 from vsum_core.archive.records import new_run_id, write_records
 from vsum_core.archive.report import Remark, Report
+from vsum_core.archive.request import Request
 from vsum_core.archive.wide import run_archive_steps
 from vsum_core.concurrency import usable_cores
 from vsum_core.engine.job import Job
 from vsum_core.engine.outcome import Outcome, attempt_here
-from vsum_core.errors import StorageError, reason_for
+from vsum_core.errors import StorageError, VsumError, reason_for
 from vsum_core.settings import toml
 from vsum_core.stages.decode import sample_video
 from vsum_core.stages.publish import listed_by
 from vsum_core.steps.source import Source
-from vsum_core.storage import layout
+from vsum_core.storage import layout, open_dest
 from vsum_core.storage.retries import retrying
+from vsum_core.storage.store import Store
 
 Listener = Callable[[Source, Outcome], None]
 
+REPORTS_KEPT = 100
+
+_REPORTED = "This is in the run's report."
 _FLUSH_S = 30
 _STORAGE_FAULTS_TO_STOP = 8  # in a row
 
@@ -42,9 +47,10 @@ class Run:
     def __enter__(self) -> Self:
         # Should this run be killed, these tell the next one which summaries it may have touched.
         self._unwritten = [self._row(source, "planned") for source, _ in self.plan.todo]
+        self._note_absences()
         retrying()(self._flush)
         if self.plan.request.save:
-            retrying()(self.plan.store.write, layout.SETTINGS, toml.dump(self.plan.recipes.config))
+            retrying()(self.plan.store.write, layout.SETTINGS, toml.dump(self.plan.recipes.config), durable=True)
         return self
 
     def jobs(self, threads: int) -> Iterator[Job]:
@@ -54,7 +60,8 @@ class Run:
             if place and budget_s is not None and time.monotonic() - self.plan.started > budget_s:
                 return
             if self._storage_faults >= _STORAGE_FAULTS_TO_STOP:
-                self.report.notes.append("stopped early, since the storage keeps failing")
+                self.report.stopped = "the storage keeps failing"
+                self.report.notes.append(f"stopped early, since {self.report.stopped}")
                 return
             yield self.plan.job(source, threads)
 
@@ -70,10 +77,13 @@ class Run:
                 "method": summary.method,
                 "duration_s": summary.duration_s,
                 "poster_s": summary.poster and summary.poster.time_s,
+                "content_key": summary.content_key,
                 "artifacts": [recipe.file(name) for name, step in recipe.steps.items() if step.schema],
                 "files": sorted(listed_by(summary)),
                 "keyframes": [dict(each) | {"stands_for_s": each.stands_for_s} for each in summary.keyframes],
             }
+            if (former := job.source.former) and former.name != job.source.name:
+                self._note(former.name, "forgotten")
         self._unwritten.append(row)
         if time.monotonic() - self._flushed > _FLUSH_S:
             with suppress(StorageError):  # they are kept for the next try
@@ -88,12 +98,14 @@ class Run:
             Remark(video="", stage="catalog", reason=str(failure), traceback=failure.traceback)
             for failure in run_archive_steps(self.plan.store, self.plan.state, self.plan.recipes.config.choices)
         ]
-        self.plan.state.snapshot(self._id)
+        self.plan.state.snapshot(new_run_id())  # later than any that it builds on
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> bool:
         """What was done is kept, whatever stopped the run. If the store did, and there was work, the report says so."""
         try:
             if error:
+                self.report.stopped = reason_for(error) if isinstance(error, Exception) else "it was interrupted"
+                error.add_note(_REPORTED)
                 self._flush()
                 self._finish()
             else:
@@ -110,13 +122,28 @@ class Run:
     def _finish(self) -> None:
         self.report.seconds = round(time.monotonic() - self.plan.started, 3)
         self.plan.store.sweep()
-        self.plan.store.write(
-            layout.report(self._id), self.report.model_dump_json(indent=1, exclude_none=True).encode()
-        )
+        write_report(self.plan.store, self.report, self.plan.state.reports)
+
+    def _note_absences(self) -> None:
+        histories = self.plan.state.videos
+        for record in self.plan.gone:
+            if not histories[record.video].absence:
+                self._note(record.video, "gone")
+        for source, *_ in self.plan.passed_over:
+            if source.name in histories and histories[source.name].absence:
+                self._note(source.name, "back")
+
+    def _note(self, video: str, outcome: str) -> None:
+        record = self.plan.state.videos[video].latest
+        self._unwritten.append(record._asdict() | {"outcome": outcome, "at": self._clock + time.monotonic()})
 
     def _flush(self) -> None:
         self._flushed = time.monotonic()
         if self._unwritten:
+            # No record vouches for a file that a power cut could still empty.
+            self.plan.store.make_durable(
+                [layout.video_file(row["video"], name) for row in self._unwritten for name in row.get("files", ())]
+            )
             self._files += 1  # a write that seemed to fail may have landed, and is never written over
             write_records(self.plan.store, self._id, self._files, self._unwritten)
             self._unwritten = []
@@ -134,6 +161,28 @@ class Run:
             "decode_key": recipe.keys[sample_video.name],
             "at": self._clock + time.monotonic(),
         }
+
+
+def write_report(store: Store, report: Report, earlier: list[str]) -> None:
+    assert report.run
+    store.write(layout.report(report.run), report.model_dump_json(indent=1, exclude_none=True).encode(), durable=True)
+    store.delete(earlier[: 1 - REPORTS_KEPT])
+
+
+@contextmanager
+def reporting_refusal(request: Request) -> Iterator[None]:
+    """A run that fails before any work leaves a report too, if the DEST is one that has had runs."""
+    try:
+        yield
+    except VsumError as error:
+        if _REPORTED not in getattr(error, "__notes__", ()):
+            error.add_note(_REPORTED)
+            with suppress(VsumError):
+                store = open_dest(request.out, request.dest_options)
+                if earlier := sorted(filter(layout.REPORT.fullmatch, (each.name for each in store.list(layout.RUNS)))):
+                    report = Report.refusal(store.url, reason_for(error))
+                    write_report(store, report.model_copy(update={"run": new_run_id()}), earlier)
+        raise
 
 
 def run_here(plan: Plan, listener: Listener | None = None) -> Report:

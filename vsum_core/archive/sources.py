@@ -3,22 +3,26 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from itertools import compress
 from typing import NamedTuple
 
+from vsum_core.archive import clutter
 from vsum_core.archive.lists import read_list, resolve
 from vsum_core.archive.request import Request
 from vsum_core.concurrency import thread_map
 from vsum_core.errors import PassingStorageError, StorageError, UsageError, reason_for, without_secrets
+from vsum_core.settings.general import Finding
 from vsum_core.storage import open_store
-from vsum_core.storage.locations import inside, join, normalize, scheme_of, split, split_query
+from vsum_core.storage.locations import inside, is_same_file, join, normalize, scheme_of, split, split_query
 from vsum_core.storage.options import StorageOptions
 from vsum_core.storage.store import Entry, Store
 
 _WILDCARD = re.compile(r"[*?\[]")
-_LINES_AT_ONCE = 16
+_AT_ONCE = 16  # requests
 
 
 class Found(NamedTuple):
@@ -26,31 +30,40 @@ class Found(NamedTuple):
     entry: Entry
     prefix: str = ""  # the part of the root that a listed video's name keeps
     query: str = ""
+    is_named: bool = False  # outright, so it is tried whatever it looks like
+
+    @property
+    def url(self) -> str:
+        return join(self.root, self.entry.name)
 
 
 @dataclass
 class Findings:
     videos: list[Found] = field(default_factory=list)
-    other_files: Counter[str] = field(default_factory=Counter)  # by extension
+    other_files: Counter[str] = field(default_factory=Counter)  # by extension, and folders by name
+    folders: list[str] = field(default_factory=list)  # the sources that are folders
+    listed: list[str] = field(default_factory=list)  # those of them that could be read throughout
     unreadable: list[str] = field(default_factory=list)  # folders, each with the reason
     bad_lines: list[tuple[str, str]] = field(default_factory=list)  # of a list, each with the reason
 
     def add(self, other: "Findings") -> None:
         self.videos += other.videos
         self.other_files += other.other_files
+        self.folders += other.folders
+        self.listed += other.listed
         self.unreadable += other.unreadable
         self.bad_lines += other.bad_lines
 
 
-def find_videos(request: Request, extensions: tuple[str, ...], dest: Store) -> Findings:
+def find_videos(request: Request, finding: Finding, dest: Store, summarized: Container[str] = ()) -> Findings:
     """A SOURCE with no videos is a wrong call. A line of a list that has none fails alone."""
-    finder = _Finder({"." + each.lower().lstrip(".") for each in extensions}, request.source_options, dest)
+    finder = _Finder(finding, request.source_options, dest, summarized)
     findings = Findings()
     for source in request.sources:
         findings.add(finder.find(normalize(source)))
     if listed := request.from_list:
         lines = read_list(listed, request.source_options)
-        threads = _LINES_AT_ONCE if scheme_of(listed) or any(map(scheme_of, lines)) else 1
+        threads = _AT_ONCE if scheme_of(listed) or any(map(scheme_of, lines)) else 1
         for found in thread_map(lambda line: finder.find_listed(line, listed), lines, threads):
             findings.add(found)
     if not findings.videos:
@@ -61,9 +74,10 @@ def find_videos(request: Request, extensions: tuple[str, ...], dest: Store) -> F
 
 @dataclass(frozen=True)
 class _Finder:
-    extensions: set[str]
+    finding: Finding
     options: StorageOptions
     dest: Store
+    summarized: Container[str]  # locations, which are known to be videos
 
     def find_listed(self, line: str, list_location: str) -> Findings:
         try:
@@ -77,38 +91,66 @@ class _Finder:
 
     def find(self, location: str) -> Findings:
         findings, (source, query) = Findings(), split_query(location)
-        for root, found, is_named in self._expand(source, query):
+        for root, found, is_named in self._expand(source, query, findings):
             if isinstance(found, StorageError):
                 findings.unreadable.append(str(found))
                 continue
-            name = found.name.rpartition("/")[2]
-            extension = os.path.splitext(name)[1].lower()
-            if is_named or (extension in self.extensions and not name.startswith("._")):
-                findings.videos.append(Found(root, found, query=query))
+            if is_named or self.finding.takes(found.name):
+                findings.videos.append(Found(root, found, query=query, is_named=is_named))
             else:
-                findings.other_files["._*" if name.startswith("._") else extension or "(none)"] += 1
+                findings.other_files[_kind(found.name)] += 1
+        self._drop_namesakes(findings)
+        findings.listed = [] if findings.unreadable else list(findings.folders)
         if not findings.videos:
             is_missing = not self._open(source).exists() and not _WILDCARD.search(source)
             cause = f"{source} does not exist" if is_missing else f"there are no videos in {source}"
             raise UsageError(next(iter(findings.unreadable), cause))
         return findings
 
+    def _drop_namesakes(self, findings: Findings) -> None:
+        """Some extensions belong to other files too. An empty one is taken for what those beside it are."""
+
+        def is_other(found: Found) -> bool:
+            with suppress(StorageError):
+                return clutter.is_other(self._open(found.root).read_part(found.entry, 0, clutter.HEAD_BYTES))
+            return False
+
+        doubtful = [
+            each
+            for each in findings.videos
+            if clutter.may_be_other(each.entry.name) and not (each.is_named or each.url in self.summarized)
+        ]
+        threads = _AT_ONCE if doubtful and scheme_of(doubtful[0].root) else 1
+        others = set(compress(doubtful, thread_map(is_other, doubtful, threads)))
+        folders = {each.url.rpartition("/")[0] for each in others}
+        others |= {each for each in doubtful if not each.entry.size and each.url.rpartition("/")[0] in folders}
+        findings.videos = [each for each in findings.videos if each not in others]
+        findings.other_files.update(_kind(each.entry.name) for each in others)
+
+    def _enters(self, root: str, folder: str, findings: Findings) -> bool:
+        if clutter.is_housekeeping(folder):
+            findings.other_files[folder.rpartition("/")[2] + "/"] += 1
+            return False
+        return not folder or not is_same_file(join(root, folder), self.dest.url)
+
     def _open(self, location: str) -> Store:
         return open_store(location, self.options, self.dest.meter)
 
-    def _expand(self, source: str, query: str) -> Iterator[tuple[str, Entry | StorageError, bool]]:
+    def _expand(self, source: str, query: str, findings: Findings) -> Iterator[tuple[str, Entry | StorageError, bool]]:
         """Each file with its root, and whether it was named outright. A real name wins over a pattern."""
         if (parts := split(source)) and (entry := self._open(parts[0] + query).stat(parts[1])):
             yield parts[0], entry, True
         elif (store := self._open(source)).can_list:
             is_empty = True
-            for found in store.walk(enter=lambda name: f"{source}/{name}" != self.dest.url):
+            for found in store.walk(enter=lambda name: self._enters(source, name, findings)):
                 is_empty = False
                 yield source, found, False
             if is_empty and _WILDCARD.search(source):
-                yield from self._glob(source)
+                yield from self._glob(source, findings)
+            else:
+                findings.folders.append(source)
 
-    def _glob(self, source: str) -> Iterator[tuple[str, Entry | StorageError, bool]]:
+    def _glob(self, source: str, findings: Findings) -> Iterator[tuple[str, Entry | StorageError, bool]]:
         parts = source.split("/")
         patterns = (place for place, part in enumerate(parts) if _WILDCARD.search(part))
         fixed = next((place for place in patterns if not os.path.isdir("/".join(parts[: place + 1]))), len(parts))
@@ -118,7 +160,7 @@ class _Finder:
 
         def enter(name: str) -> bool:
             return not name or (
-                join(root, name) != self.dest.url and _matches(name.split("/"), pattern, is_folder=True)
+                _matches(name.split("/"), pattern, is_folder=True) and self._enters(root, name, findings)
             )
 
         names_a_kind = bool(pattern and re.search(r"\.\w+$", pattern[-1]))  # as *.bin does
@@ -127,7 +169,13 @@ class _Finder:
                 yield root, found, False
             elif _matches(found.name.split("/"), pattern, is_folder=False):
                 name = found.name.rpartition("/")[2]
-                yield root, found, names_a_kind and fnmatchcase(name, pattern[-1]) and not name.startswith("._")
+                is_named = names_a_kind and fnmatchcase(name, pattern[-1]) and not name.startswith("._")
+                yield root, found, is_named and not self.finding.takes(name)
+
+
+def _kind(path: str) -> str:
+    name = path.rpartition("/")[2]
+    return "._*" if name.startswith("._") else os.path.splitext(name)[1].lower() or "(none)"
 
 
 def _matches(parts: list[str], pattern: list[str], *, is_folder: bool) -> bool:

@@ -1,4 +1,4 @@
-"""The archive's state: what the files in runs/, which are only ever added, add up to."""
+"""The archive's state: what the files in runs/, which are never rewritten, add up to."""
 
 import json
 import os
@@ -26,32 +26,47 @@ class State:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.files: set[str] = set()
         self.reports: list[str] = []
+        self._snapshots: list[str] = []
+        self._read_group = lru_cache(4)(self._decompress)
+        self._start_over()
+        self.refresh()
+
+    def _start_over(self) -> None:
+        self.files: set[str] = set()
+        self.unreadable: set[str] = set()
         self.videos: dict[str, History] = {}
         self._records: list[Record] = []
         self._groups: list[tuple[pq.ParquetFile, int]] = []
         self._first_rows: list[int] = []  # of each row group
-        self._unsnapped = 0
-        self._read_group = lru_cache(4)(self._decompress)
-        self.refresh()
+        self._read_group.cache_clear()
+        self._base, self._covered = "", set[str]()  # the snapshot that was read, and its files
+        for name in reversed(self._snapshots):
+            if snapshot := self._add(name, self._store.read(name)):
+                self._base, self._covered = name, set(json.loads(snapshot.schema_arrow.metadata[b"covers"]))
+                self.files = set(self._covered)
+                break
 
     def refresh(self) -> bool:
         """Read what has been added since, and say whether there was any."""
-        names, known = sorted(entry.name for entry in self._store.list(layout.RUNS)), len(self._records)
-        self.reports = [name for name in names if layout.REPORT.fullmatch(name)]
-        for name in reversed([name for name in names if layout.SNAPSHOT.fullmatch(name) and not self.files]):
-            if snapshot := self._add(self._store.read(name)):
-                self.files = set(json.loads(snapshot.schema_arrow.metadata[b"covers"]))
-                break
+        names = sorted(entry.name for entry in self._store.list(layout.RUNS))
+        self.reports, self._listed = [name for name in names if layout.REPORT.fullmatch(name)], set(names)
+        snapshots = [name for name in names if layout.SNAPSHOT.fullmatch(name)]
+        is_superseded, self._snapshots = snapshots[-1:] != self._snapshots[-1:], snapshots
+        if is_superseded:  # files that were never read here may have been deleted
+            self._start_over()
         new = [name for name in names if layout.RECORDS.fullmatch(name) and name not in self.files]
-        for content in self._store.read_all(new):
-            self._add(content)
+        for name, content in zip(new, self._store.read_all(new), strict=True):
+            self._add(name, content)
         self.files.update(new)
-        self._unsnapped += len(new)
-        if len(self._records) > known:
+        if new or is_superseded:
             self.videos = histories(self._records)
-        return bool(new)
+        return bool(new or is_superseded)
+
+    @property
+    def notes(self) -> list[str]:
+        names = ", ".join(map(self._store.locate, sorted(self.unreadable)))
+        return [f"some records cannot be read: {names}"] if names else []
 
     @property
     def published(self) -> list[Record]:
@@ -79,12 +94,19 @@ class State:
             yield from zip(some, table[column].to_pylist(), strict=True)
 
     def snapshot(self, run: str) -> None:
-        """Now and then, save the records that still matter, so that later runs need not read years of files."""
-        if self._unsnapped >= _FILES_PER_SNAPSHOT:
-            kept = [r for each in self.videos.values() for r in {each.latest, each.published, *each.attempts} if r]
-            schema = SCHEMA.with_metadata({**SCHEMA.metadata, b"covers": json.dumps(sorted(self.files))})
+        """Now and then, save the records that still matter, and delete those that the snapshot before had saved.
+
+        So the newest snapshot can be lost without harm. One is also made to supersede records that cannot be read.
+        """
+        if len(self.files - self._covered) >= _FILES_PER_SNAPSHOT or self.unreadable:
+            histories = self.videos.values()
+            kept = [r for each in histories for r in {each.latest, each.published, each.absence, *each.attempts} if r]
+            covers = json.dumps(sorted(self.files & self._listed))
+            schema = SCHEMA.with_metadata({**SCHEMA.metadata, b"covers": covers})
             tables = (table for _, table in self.details(kept, *SCHEMA.names))
-            self._store.write(layout.snapshot(run), as_bytes(schema, tables))
+            self._store.write(layout.snapshot(run), as_bytes(schema, tables), durable=True)
+            older = {name for name in self._snapshots if name < self._base}
+            self._store.delete(self._covered & self._listed | older)
 
     def _decompress(self, group: int, columns: tuple[str, ...]) -> pa.Table:
         file, number = self._groups[group]
@@ -94,13 +116,14 @@ class State:
         lacking = {name: pa.nulls(len(table), SCHEMA.field(name).type) for name in columns}
         return pa.table(lacking | dict(zip(table.column_names, table.columns, strict=True)))
 
-    def _add(self, content: bytes | None) -> pq.ParquetFile | None:
+    def _add(self, name: str, content: bytes | None) -> pq.ParquetFile | None:
         """A damaged file is passed over: its videos are then planned again, and found in the cache."""
         try:
             file = pq.ParquetFile(pa.BufferReader(content or b""), page_checksum_verification=True)
             groups = (file.read_row_group(number, use_threads=False) for number in range(file.num_row_groups))
             light = [table.select(Record._fields[:-1]) for table in groups]
         except (pa.ArrowException, OSError, ValueError, KeyError):
+            self.unreadable.update([name] if content is not None else [])
             return None
         for number, table in enumerate(light):
             self._groups.append((file, number))
@@ -112,7 +135,7 @@ class State:
 
 def open_archive(dest: str, options: StorageOptions) -> tuple[Store, State]:
     state = State(store := open_dest(dest, options))
-    if not state.files:
+    if not state.files and not state.reports:
         raise UsageError(f"{store.url} holds no runs of vsum")
     return store, state
 

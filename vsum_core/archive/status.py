@@ -1,17 +1,21 @@
 """What a DEST holds, and how its runs went."""
 
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import chain, islice
 
 from pydantic import BaseModel, ValidationError
 
-from vsum_core.archive.records import Record
+from vsum_core.archive.records import Record, started_at
 from vsum_core.archive.report import Remark, Report
-from vsum_core.archive.state import open_archive
+from vsum_core.archive.state import State, open_archive
 from vsum_core.errors import printable
 from vsum_core.steps.step import STAGES
 from vsum_core.storage import layout
 from vsum_core.storage.options import NO_OPTIONS, StorageOptions
+from vsum_core.storage.store import Store
 
 _RECENT_RUNS = 10
 
@@ -23,7 +27,9 @@ class Status(BaseModel):
     failures: list[Remark]
     skipped: list[Remark]
     runs: list[Report]  # the newest first
+    last_good_run: datetime | None  # when it ended
     cache_bytes: dict[str, int]  # by stage
+    notes: list[str]
 
 
 def status(dest: str, options: StorageOptions = NO_OPTIONS) -> Status:
@@ -41,10 +47,9 @@ def status(dest: str, options: StorageOptions = NO_OPTIONS) -> Status:
         remarks(problems, "failed"),
         remarks(problems, "skipped"),
     )
-    runs = []
-    for content in store.read_all(reversed(state.reports[-_RECENT_RUNS:])):
-        with suppress(ValidationError):
-            runs.append(Report.model_validate_json(content or b""))
+    reports = _reports(store, state)
+    runs = list(islice(reports, _RECENT_RUNS))
+    good = next((each for each in chain(runs, reports) if each.is_good), None)
     sizes: Counter[str] = Counter(dict.fromkeys(STAGES[:-1], 0))
     for entry in store.list(layout.CACHE):
         if found := layout.ARTIFACT.fullmatch(entry.name):
@@ -56,11 +61,20 @@ def status(dest: str, options: StorageOptions = NO_OPTIONS) -> Status:
             "failed": len(failures),
             "skipped": len(skipped),
             "waiting": sum(history.latest.outcome == "planned" for history in histories),
+            "gone": sum(history.absence is not None for history in histories),
         },
         duration_s=sum(record.duration_s for record in published),
         incomplete=incomplete,
         failures=failures,
         skipped=skipped,
         runs=runs,
+        last_good_run=datetime.fromtimestamp(started_at(good.run) + good.seconds, UTC) if good and good.run else None,
         cache_bytes=sizes,
+        notes=[printable(note) for note in state.notes],
     )
+
+
+def _reports(store: Store, state: State) -> Iterator[Report]:
+    for content in store.read_all(reversed(state.reports)):
+        with suppress(ValidationError):
+            yield Report.model_validate_json(content or b"")

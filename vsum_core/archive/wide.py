@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, ValidationError
 
+from vsum_core.archive.ownership import write_own
 from vsum_core.archive.state import State
 from vsum_core.engine.pipeline import blaming
 from vsum_core.engine.recipe import step_key
@@ -80,7 +81,7 @@ def _update(step: Step, store: Store, state: State, choices: Choices, *, is_forc
         for name in files:
             if layout.is_reserved(name) or {"", ".", ".."} & set(name.split("/")):
                 raise ValueError(f"it cannot write {name!r}")
-    store.write_all(files)
+    write_own(store, files)
     now.files = _states(store, list(files))
     store.write(layout.receipt(step.id), now.model_dump_json().encode())
     return True

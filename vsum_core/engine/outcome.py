@@ -7,17 +7,30 @@ from typing import Literal
 
 from vsum_core.engine.job import Job
 from vsum_core.engine.pipeline import Pipeline, Result
-from vsum_core.errors import BadVideo, Crashed, NoVideo, StepFailed, StorageError, Unavailable, VsumError, reason_for
+from vsum_core.errors import (
+    BadVideo,
+    Crashed,
+    NoVideo,
+    OutOfMemory,
+    Refused,
+    StepFailed,
+    StorageError,
+    Unavailable,
+    VsumError,
+    reason_for,
+)
 from vsum_core.steps.step import Stage
 from vsum_core.storage.retries import retrying
 
-Fault = Literal["file", "no video", "unavailable", "storage", "crash", "internal"]
+Fault = Literal["file", "no video", "unavailable", "refused", "storage", "memory", "crash", "internal"]
 
 _FAULTS: dict[type[Exception], Fault] = {
     BadVideo: "file",
     NoVideo: "no video",
     Unavailable: "unavailable",
+    Refused: "refused",
     StorageError: "storage",
+    OutOfMemory: "memory",
     Crashed: "crash",
     Exception: "internal",
 }

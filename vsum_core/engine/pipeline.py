@@ -13,8 +13,10 @@ import pyarrow as pa
 
 from vsum_core.concurrency import single_threaded
 from vsum_core.engine.job import Job
+from vsum_core.engine.moving import fetch_work, retire
 from vsum_core.engine.recipe import Recipe, recipe_for
-from vsum_core.errors import PassingStorageError, StepFailed, UsageError, VsumError
+from vsum_core.errors import OutOfMemory, PassingStorageError, StepFailed, UsageError, VsumError
+from vsum_core.media.memory import is_lack_of_memory
 from vsum_core.render.summary import Summary
 from vsum_core.stages.publish import publish
 from vsum_core.steps.context import Context
@@ -50,7 +52,7 @@ def blaming(step: Step) -> Iterator[None]:
     except (VsumError, Unreadable):
         raise
     except Exception as error:
-        raise StepFailed.of(error, step.id) from error
+        raise (OutOfMemory() if is_lack_of_memory(error) else StepFailed.of(error, step.id)) from error
 
 
 class Pipeline:
@@ -79,11 +81,16 @@ class Pipeline:
 
     def run(self, stage: Stage) -> Result:
         self._result, before = Result(), self.meter.traffic.copy()
+        source = self.job.source
         try:
+            if source.former and stage == self.job.stages[0]:
+                fetch_work(self._store, source, source.former)
             with single_threaded():
                 for step in self.recipe.steps.values():
                     if step.stage == stage and step.name in self.missing:
                         self._compute(step)
+            if source.former and publish.name in self._made:
+                retire(self._store, source, source.former)
         except PassingStorageError:
             self._made.clear()  # an open artifact remembers a read that failed
             raise

@@ -14,7 +14,7 @@ from typing import Self
 from vsum_core.concurrency import SINGLE_THREADED
 from vsum_core.engine.job import Job
 from vsum_core.engine.pipeline import Pipeline, Result
-from vsum_core.errors import Crashed, StepFailed, VsumError
+from vsum_core.errors import Crashed, OutOfMemory, StepFailed, VsumError
 from vsum_core.settings.general import Watchdog
 from vsum_core.steps.step import Stage
 
@@ -55,6 +55,8 @@ class Worker:
                     return reply
         except (EOFError, OSError):
             code = self._process.wait()
+            if code == -signal.SIGKILL:  # no decoder dies so of itself; the kernel does it when memory is short
+                raise OutOfMemory from None
             how = signal.Signals(-code).name if code < 0 else f"exit status {code}"
             raise Crashed(f"its worker process died ({how})") from None
         self.kill()

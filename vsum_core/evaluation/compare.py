@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from vsum_core.archive.ownership import write_own
 from vsum_core.archive.plan import Plan, make_plan
 from vsum_core.archive.report import Remark
 from vsum_core.archive.request import Request
@@ -147,7 +148,7 @@ class _Comparer:
         name = layout.compare_page(source.name)
         comparison = Comparison(page=printable(self.plan.store.locate(name)), trials=trials)
         page = fill("compare.html", comparison=comparison, pictures=pictures, in_all=in_all, **facts)
-        self.plan.store.write(name, page)
+        write_own(self.plan.store, {name: page})
         return comparison
 
     def many(self, sources: list[Source], tell: Callable[[str], None]) -> Overview:
@@ -172,7 +173,9 @@ class _Comparer:
         if overview.videos:
             for trials in zip(*(each.trials for each in overview.videos.values()), strict=True):
                 overview.trials.append(MeanTrial(label=trials[0].label, mean=mean_of([t.scores for t in trials])))
-            self.plan.store.write(layout.compare_overview(), fill("overview.html", overview=overview, links=links))
+            write_own(
+                self.plan.store, {layout.compare_overview(): fill("overview.html", overview=overview, links=links)}
+            )
             overview.page = printable(self.plan.store.locate(layout.compare_overview()))
         return overview
 

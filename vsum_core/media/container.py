@@ -13,6 +13,9 @@ from av.container import Flags, InputContainer
 from av.stream import Discard, Disposition
 
 from vsum_core.errors import BadVideo, NoVideo, VsumError
+from vsum_core.media.boxes import Retagged, codec_tags
+from vsum_core.media.encryption import ENCRYPTED, is_encrypted_file, is_encrypted_stream
+from vsum_core.media.memory import check_memory
 from vsum_core.storage.store import SourceFile
 
 MAX_PIXELS = 8192 * 8192
@@ -33,10 +36,13 @@ class Video:
     def __init__(self, file: SourceFile) -> None:
         self.file = file
         self.is_cut_short = declared_size(file) > file.size
+        self._tags = codec_tags(file)
+        if is_encrypted_file(file, self._tags):
+            raise BadVideo(ENCRYPTED)
         self._open()
 
     def _open(self) -> None:
-        self.container = _open_container(self.file)
+        self.container = _open_container(self.file, self._tags)
         try:
             self.stream = _main_stream(self.container)
         except VsumError:
@@ -78,6 +84,7 @@ def open_video(file: SourceFile) -> Iterator[Video]:
         with _signals_as_faults(file), closing(Video(file)) as video:
             yield video
     except av.FFmpegError as error:
+        check_memory(0, error)
         raise file.fault or BadVideo(f"it cannot be read: {error.strerror}") from None
     finally:
         file.raise_fault()
@@ -126,12 +133,15 @@ def declared_size(file: SourceFile) -> int:
     return 0
 
 
-def _open_container(file: SourceFile) -> InputContainer:
+def _open_container(file: SourceFile, tags: dict[bytes, int]) -> InputContainer:
     file.seek(0)
     options = {"format_whitelist": _FORMATS, "protocol_whitelist": "none", "max_pixels": str(MAX_PIXELS)}
+    # FFmpeg does not know the tag that Dolby Vision gives to AV1.
+    seen: Any = Retagged(file, tags[b"dav1"], b"av01") if b"dav1" in tags else file
     try:
-        container = av.open(file, "r", options=options, metadata_errors="replace")
+        container = av.open(seen, "r", options=options, metadata_errors="replace")
     except (av.FFmpegError, OSError) as error:
+        check_memory(0)
         file.seek(0)
         raise BadVideo(_why_unreadable(file.read(512), error)) from None
     # FFmpeg's guesses at missing timestamps are wrong wherever frames are reordered.
@@ -159,6 +169,8 @@ def _main_stream(container: InputContainer) -> av.VideoStream:
         raise NoVideo("it has no video stream")
     best = container.streams.best("video")
     stream = next((stream for stream in moving if best and stream.index == best.index), moving[0])
+    if is_encrypted_stream(stream):
+        raise BadVideo(ENCRYPTED)
     if stream.codec_context is None:
         raise BadVideo("there is no decoder for its video codec")
     check_size(stream.codec_context.width, stream.codec_context.height)

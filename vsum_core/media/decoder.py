@@ -10,6 +10,7 @@ from av.codec.hwaccel import HWAccel
 from av.video.frame import PictureType
 
 from vsum_core.media.container import MAX_PIXELS, Video
+from vsum_core.media.memory import BYTES_PER_PIXEL, check_memory
 from vsum_core.media.packets import Coded
 
 T = TypeVar("T")
@@ -17,9 +18,9 @@ T = TypeVar("T")
 _COPIED = ("extradata", "width", "height", "bits_per_coded_sample", "reorder_depth", "field_order")
 _COPIED_COLOUR = ("pix_fmt", "sample_aspect_ratio", "color_range", "color_primaries", "color_trc", "colorspace")
 _DECODER_MEMORY = 400 << 20
-_BYTES_PER_PIXEL = 16  # a decoder holds some ten frames
 _LONGEST_DELAY = 64  # packets
 _WAIT_FOR_A_PICTURE = ("h264", "hevc")  # these hold frames back by themselves
+_WITH_ALPHA = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own decoders pass over WebM's alpha
 PREDICTED = (PictureType.P, PictureType.B, PictureType.S)
 
 
@@ -35,12 +36,14 @@ class Decoders:
 
     def __init__(self, video: Video, threads: int, options: dict[str, str], gpu: HWAccel | None) -> None:
         source = video.stream.codec_context
-        self.file, self.frame_s = video.file, video.frame_s
-        self.threads = max(1, min(threads, _DECODER_MEMORY // (_BYTES_PER_PIXEL * source.width * source.height + 1)))
+        self.file, self.frame_s, self.pixels = video.file, video.frame_s, source.width * source.height
+        self.threads = max(1, min(threads, _DECODER_MEMORY // (BYTES_PER_PIXEL * self.pixels + 1)))
         self.pool = ThreadPoolExecutor(self.threads)
         self._name, self._gpu = source.name, gpu
         if gpu and source.codec.canonical_name == "av1":
             self._name = "av1"  # dav1d, the usual decoder, cannot use a GPU
+        if any(key.lower() == "alpha_mode" for key in video.stream.metadata) and source.name in _WITH_ALPHA:
+            self._name, self._gpu = _WITH_ALPHA[source.name], None
         self._options = {"max_pixels": str(MAX_PIXELS), **options}
         self._values = {name: getattr(source, name) for name in _COPIED + _COPIED_COLOUR}
         if len(tag := _codec_tag(source)) == 4:
@@ -137,6 +140,7 @@ class Playback:
         try:
             frames = codec.decode(coded.packet if coded else None)
         except av.FFmpegError as error:
+            check_memory(self._decoders.pixels, error)
             if coded and coded.time_s >= self._first_s:  # an open group's first frames lean on the group before
                 self._errors.append((coded.time_s, str(error.strerror)))
             return
@@ -156,5 +160,6 @@ class Playback:
             if self._last_s < self._first_s or not self._has_picture:
                 continue
             if frame.is_corrupt:
+                check_memory(self._decoders.pixels)
                 self._errors.append((self._last_s, "a frame is corrupt"))
             yield Shown(frame, frame.pts, self._last_s, float(codec.sample_aspect_ratio or 1))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -12,9 +12,13 @@ from vsum_core.media.container import Video
 from vsum_core.media.packets import UNREADABLE_PART, Coded, PacketReader
 
 CUT_SHORT = "the file is cut short"
+ZEROS = "the rest of the file is zeros, as when a download stalls"
 
+_FEWEST_ZEROS = 512
+_ROUGHLY_S = 0.5  # a declared duration may include the sound's tail, or a late start
 _PLACEHOLDER_BYTES = 19  # DivX and Xvid follow a keyframe with an empty frame that is flagged as one too
 _HOLE_BYTES, _SOUND_BYTES_PER_S = 32 << 10, 200_000
+_MOST_LEADING = 64
 _ENTRY = np.dtype([("position", "i8"), ("size", "i8"), ("stamp", "i8"), ("is_key", "?"), ("is_hidden", "?")])
 
 
@@ -91,10 +95,24 @@ def _ends_in_a_broken_fragment(reader: PacketReader, index: np.ndarray) -> bool:
 def _is_hole(video: Video, before: Coded, after: Coded) -> bool:
     """Whether the demuxer silently passed over damage: time jumps, and so do more bytes than sound could fill."""
     seconds = after.decoded_s - before.decoded_s
+    if after.follows_a_hole:
+        return True
     if seconds < 1 or video.is_broadcast or video.is_mp4:
         return False
     sound_bytes = _SOUND_BYTES_PER_S * (seconds + 1) * (len(video.container.streams) - 1)
     return after.position - before.position - before.packet.size > _HOLE_BYTES + before.packet.size // 10 + sound_bytes
+
+
+def _ends_early(reader: PacketReader, last: Coded, end_s: float) -> str | None:
+    """Why a stream that ended without any error is not whole, if it is not."""
+    video, rest = reader.video, last.position + last.packet.size
+    if video.container.format.name == "avi" and not video.is_cut_short and not reader.has_avi_index:
+        return UNREADABLE_PART if (video.stream.frames - 1) * reader.tick_s > end_s + 1 else None
+    declared_s = (video.container.duration or 0) / 1e6
+    if video.file.size - rest < 2 * _FEWEST_ZEROS or 0 < declared_s < end_s + video.frame_s + _ROUGHLY_S:
+        return None
+    length = min((video.file.size - rest) // 2, 2 * _HOLE_BYTES)
+    return None if any(video.file.read_at((rest + video.file.size - length) // 2, length)) else ZEROS
 
 
 def _is_usable(reader: PacketReader, index: np.ndarray) -> bool:
@@ -115,7 +133,10 @@ def _look_up(reader: PacketReader, index: np.ndarray) -> Iterator[Group]:
     # The index holds decoding times. Frames are shown, and sought, a fixed delay later.
     stamps = index["stamp"] + round((first.time_s + reader.start_s) / reader.tick_s) - index["stamp"][0]
     times_s = stamps * reader.tick_s - reader.start_s
-    times_s = np.append(times_s, times_s[~index["is_hidden"]].max(initial=0) + reader.video.frame_s)
+    # Where frames that follow the first keyframe are shown before it, the last frame's delay is that much less.
+    leading = takewhile(lambda coded: coded.time_s <= first.time_s, reader.peek(_MOST_LEADING))
+    lead_s = first.time_s - min(coded.time_s for coded in leading)
+    times_s = np.append(times_s, times_s[~index["is_hidden"]].max(initial=0) - lead_s + reader.video.frame_s)
     keys = np.flatnonzero(index["is_key"])
 
     def load(key: int, seek_to: int, count: int) -> list[Coded]:
@@ -136,10 +157,15 @@ def _look_up(reader: PacketReader, index: np.ndarray) -> Iterator[Group]:
 def _scan(reader: PacketReader, trust_keyframes: bool) -> Iterator[Group]:
     held: list[Coded] = []
     held_bytes, continues = 0, False
+    before: Coded | None = None
     for coded in reader.from_start:
         is_key = trust_keyframes and coded.packet.is_keyframe and coded.packet.size > _PLACEHOLDER_BYTES
-        if held and _is_hole(reader.video, held[-1], coded):
+        if before and _is_hole(reader.video, before, coded):
             reader.damage.add(UNREADABLE_PART)
+            if held and trust_keyframes:  # up to the next keyframe, frames would be changes to a picture that is lost
+                yield _hold(held, coded.time_s, continues, is_continued=False)
+                held, held_bytes, continues = [], 0, False
+        before = coded
         if held and (is_key or fills_a_piece(len(held), held_bytes)):
             yield _hold(held, coded.time_s, continues, is_continued=not is_key)
             held, held_bytes, continues = [], 0, not is_key
@@ -151,6 +177,8 @@ def _scan(reader: PacketReader, trust_keyframes: bool) -> Iterator[Group]:
             reader.damage.add(CUT_SHORT)
         last = max(held, key=lambda coded: (not coded.packet.is_discard, coded.time_s))
         lasts_s = (last.packet.duration or 0) * reader.tick_s or reader.video.frame_s
+        if reason := _ends_early(reader, held[-1], last.time_s + lasts_s):
+            reader.damage.add(reason)
         yield _hold(held, last.time_s + lasts_s, continues, is_continued=False)
 
 

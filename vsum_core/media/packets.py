@@ -7,15 +7,18 @@ from itertools import chain, islice, tee
 from typing import Literal, NamedTuple
 
 import av
+import numpy as np
 
 from vsum_core.errors import BadVideo
 from vsum_core.media.container import Video
+from vsum_core.media.memory import check_memory
 
 UNREADABLE_PART = "part of the file cannot be read"
 
 _MOST_FAULTS_IN_PLACE = 16
 _BACK_OFFS_S = (0, 2, 20)
 _BACK_OFF_BYTES = 16 << 10
+_CHUNK_HEAD_BYTES = 8
 _STICKY: tuple[Literal["palette", "new_extradata"], ...] = ("palette", "new_extradata")
 
 
@@ -27,6 +30,7 @@ class Coded(NamedTuple):
     shown_s: float | None  # from its pts, which AVI and raw streams lack
     decoded_s: float  # from its dts
     stamp: int  # its pts, or else its dts, as the file has it
+    follows_a_hole: bool = False
 
     @property
     def time_s(self) -> float:
@@ -49,7 +53,16 @@ class PacketReader:
         self.tick_s = float(video.stream.time_base)
         self.start_s = (video.container.start_time or 0) / av.time_base
         self._sticky: dict[str, av.packet.PacketSideData] = {}
+        entries = video.stream.index_entries if video.container.format.name == "avi" else ()
+        self._avi_index = None
+        if len(entries) and entries[len(entries) - 1].timestamp >= video.stream.frames / 2:
+            self._avi_index = np.array(sorted((each.pos, each.timestamp) for each in entries)).T.copy()
         self.from_start = self._read()
+
+    @property
+    def has_avi_index(self) -> bool:
+        """Without one, FFmpeg lists just the few packets that it has read."""
+        return self._avi_index is not None
 
     def peek(self, count: int) -> Iterator[Coded]:
         """Copies of the first packets, which stay in `from_start`. An edit list does not hide a copy."""
@@ -61,7 +74,11 @@ class PacketReader:
         frame_s, is_broadcast = self.video.frame_s, self.video.is_broadcast
         offset_s, position = -self.start_s, 0
         due_s: float | None = None  # when the next packet is expected
+        lost = 0  # ticks
         for packet in self._demux():
+            follows_a_hole = (behind := self._ticks_behind(packet)) > lost
+            if lost := max(behind, lost):
+                packet.pts, packet.dts = (None if each is None else each + lost for each in (packet.pts, packet.dts))
             stamp = packet.pts if packet.dts is None else packet.dts
             if stamp is None:
                 decoded_s = -self.video.stream.codec_context.reorder_depth * frame_s if due_s is None else due_s
@@ -72,9 +89,19 @@ class PacketReader:
             due_s = decoded_s + (packet.duration * self.tick_s if packet.duration else frame_s)
             position = position if packet.pos is None else packet.pos
             if packet.pts is None:
-                yield Coded(packet, position, None, decoded_s, stamp or 0)
+                yield Coded(packet, position, None, decoded_s, stamp or 0, follows_a_hole)
             else:
-                yield Coded(packet, position, packet.pts * self.tick_s + offset_s, decoded_s, packet.pts)
+                yield Coded(
+                    packet, position, packet.pts * self.tick_s + offset_s, decoded_s, packet.pts, follows_a_hole
+                )
+
+    def _ticks_behind(self, packet: av.Packet) -> int:
+        """An AVI's frames are timed by counting them, so past a hole only its index has their times."""
+        if self._avi_index is None or packet.pos is None or packet.dts is None:
+            return 0
+        positions, stamps = self._avi_index
+        place = positions.searchsorted(start := packet.pos - _CHUNK_HEAD_BYTES)
+        return int(stamps[place]) - packet.dts if place < len(positions) and positions[place] == start else 0
 
     def anchor(self, key: Coded, seek_to: int | None = None) -> Anchor:
         # An MP4's edit list can show the same packet twice, at different times.
@@ -122,6 +149,7 @@ class PacketReader:
                         yield packet
                 return
             except av.FFmpegError:
+                check_memory(0)
                 self.damage.add(UNREADABLE_PART)
                 stuck = 0 if file.tell() > before else stuck + 1
 

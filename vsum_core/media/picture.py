@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 from av.video.reformatter import Interpolation, VideoReformatter
 
+from vsum_core.media.colour import WIDE_GAMUTS, is_hdr, narrow, tone_map
 from vsum_core.media.decoder import Shown
 from vsum_core.media.facts import Facts
-from vsum_core.media.hdr import is_hdr, tone_map
 
-_BT709, _BT601, _BT2020 = 1, 6, 9  # FFmpeg's AVColorSpace; 9 is also BT.2020 among its primaries
+_BT709, _BT601, _BT2020 = 1, 6, 9  # FFmpeg's AVColorSpace
 _KNOWN_MATRICES = {1, 4, 5, 6, 7, 9}
-_UNSPECIFIED = 2
+_DARK = 64  # a level: what is visible is put on white if it is darker than this, and otherwise on black
 _SAMPLE_PIXELS = 256 * 144
 _EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 
@@ -31,10 +31,11 @@ _scalers = _Scalers()
 
 
 def square_size(shown: Shown, facts: Facts) -> tuple[float, float]:
-    """A frame's width and height with square pixels, before it is turned. No side is made smaller."""
+    """A frame's width and height when cropped, with square pixels, before it is turned. No side is made smaller."""
     frame, aspect = shown.frame, facts.pixel_aspect or shown.pixel_aspect
     aspect = aspect if 0.1 <= aspect <= 10 else 1.0  # players ignore an absurd one too
-    return (frame.width * aspect, frame.height) if aspect >= 1 else (frame.width, frame.height / aspect)
+    *_, width, height = _window(frame, facts)
+    return (width * aspect, height) if aspect >= 1 else (width, height / aspect)
 
 
 def sample_scale(width: float, height: float) -> float:
@@ -47,13 +48,13 @@ def as_sample(shown: Shown, facts: Facts) -> np.ndarray:
     size = square_size(shown, facts)
     scale = sample_scale(*size)
     width, height = (max(32, 2 * round(side * scale / 2)) for side in size)
-    return _upright(_to_rgb(shown.frame, width, height, Interpolation.AREA), facts)
+    return _upright(_to_rgb(_cropped(shown.frame, facts), width, height, Interpolation.AREA), facts)
 
 
 def as_still(frame: av.VideoFrame, size: tuple[float, float], facts: Facts, max_side_px: int) -> np.ndarray:
     scale = min(1, max_side_px / max(size)) if max_side_px else 1
     width, height = (max(1, round(side * scale)) for side in size)
-    return _upright(_to_rgb(frame, width, height, _EXACT), facts)
+    return _upright(_to_rgb(_cropped(frame, facts), width, height, _EXACT), facts)
 
 
 def deinterlace(frame: av.VideoFrame, neighbour: av.VideoFrame | None) -> av.VideoFrame:
@@ -61,25 +62,59 @@ def deinterlace(frame: av.VideoFrame, neighbour: av.VideoFrame | None) -> av.Vid
     frames = [frame]
     if neighbour and (neighbour.width, neighbour.height) == (frame.width, frame.height):
         frames = [neighbour, frame, neighbour]
-    graph = av.filter.Graph()
+    name, options = ("bwdif", "mode=send_frame") if len(frames) > 1 else ("estdif", "mode=frame")
+    return _filtered(frames, name, options, len(frames) // 2)
+
+
+def _window(frame: av.VideoFrame, facts: Facts) -> tuple[int, int, int, int]:
+    """The left, top, width and height of what is shown. A frame may be decoded at less than its full size."""
+    left, right = (round(share * frame.width) for share in facts.crop[:2])
+    top, bottom = (round(share * frame.height) for share in facts.crop[2:])
+    return left, top, max(frame.width - left - right, 1), max(frame.height - top - bottom, 1)
+
+
+def _cropped(frame: av.VideoFrame, facts: Facts) -> av.VideoFrame:
+    if not any(facts.crop):
+        return frame
+    return _filtered([frame], "crop", "x={}:y={}:w={}:h={}:exact=1".format(*_window(frame, facts)))
+
+
+def _filtered(frames: list[av.VideoFrame], name: str, options: str, wanted: int = 0) -> av.VideoFrame:
+    graph, first = av.filter.Graph(), frames[0]
     graph.threads = 1
-    source = graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1, 25))
-    weave = graph.add("bwdif", "mode=send_frame") if len(frames) > 1 else graph.add("estdif", "mode=frame")
-    graph.link_nodes(source, weave, graph.add("buffersink")).configure()
+    source = graph.add_buffer(width=first.width, height=first.height, format=first.format, time_base=Fraction(1, 25))
+    graph.link_nodes(source, graph.add(name, options), graph.add("buffersink")).configure()
     for number, each in enumerate(frames):
         each.pts = number
         graph.vpush(each)
     graph.vpush(None)
-    return [graph.vpull() for _ in range(len(frames) // 2 + 1)][-1]
+    return [graph.vpull() for _ in range(wanted + 1)][-1]
 
 
 def _to_rgb(frame: av.VideoFrame, width: int, height: int, interpolation: Interpolation) -> np.ndarray:
+    def scaled(target: str) -> np.ndarray:
+        return _scalers.scaler.reformat(
+            frame, width, height, target, interpolation=interpolation, threads=1
+        ).to_ndarray()
+
     hdr = is_hdr(frame.color_trc)
     if not frame.format.is_rgb and frame.colorspace not in _KNOWN_MATRICES:  # guess as players do
         frame.colorspace = _BT2020 if hdr else _BT709 if min(frame.width, frame.height) > 576 else _BT601
-    target = "rgb48le" if hdr else "rgb24"
-    rgb = _scalers.scaler.reformat(frame, width, height, target, interpolation=interpolation, threads=1).to_ndarray()
-    return tone_map(rgb, frame.color_trc, wide_gamut=frame.color_primaries in (_BT2020, _UNSPECIFIED)) if hdr else rgb
+    if hdr:
+        return tone_map(scaled("rgb48le"), frame.color_trc, frame.color_primaries)
+    has_alpha = frame.format.has_palette or any(each.is_alpha for each in frame.format.components)
+    rgb = _opaque(scaled("rgba")) if has_alpha else scaled("rgb24")
+    return narrow(rgb, frame.color_primaries) if frame.color_primaries in WIDE_GAMUTS else rgb
+
+
+def _opaque(rgba: np.ndarray) -> np.ndarray:
+    """Alpha that is zero throughout is taken for a channel that nobody filled in."""
+    rgb, alpha = np.ascontiguousarray(rgba[..., :3]), rgba[..., 3]
+    if alpha.min() == 255 or not alpha.any():
+        return rgb
+    shares = alpha / np.float32(255)
+    ground = 255 * (np.average(rgb.max(axis=2), weights=shares) < _DARK)
+    return cv2.blendLinear(rgb, np.full_like(rgb, ground), shares, 1 - shares)
 
 
 def _upright(picture: np.ndarray, facts: Facts) -> np.ndarray:

@@ -17,6 +17,7 @@ from vsum_core.media.container import Video
 from vsum_core.media.decoder import Playback, Shown, decoders_for
 from vsum_core.media.facts import Facts, orientation
 from vsum_core.media.groups import fills_a_piece
+from vsum_core.media.memory import check_memory
 from vsum_core.media.packets import Anchor, Coded, PacketReader
 from vsum_core.media.picture import as_still, deinterlace, square_size
 
@@ -67,6 +68,7 @@ def read_stills(
             missing -= job.result().keys()
             yield from job.result().items()
     if missing:
+        check_memory(facts.pixels)
         raise BadVideo("a frame that was sampled does not decode at full size")
 
 

@@ -85,6 +85,8 @@ class Summary(Record):
     """The other files that vsum wrote beside this one."""
     stills_key: str
     """Opaque. While it stays the same, a time always gives the same still."""
+    content_key: str | None = None
+    """The video's size in bytes, a hyphen, and a digest of parts of it. Summaries from 0.1.0 have none."""
     keyframes: list[Keyframe]
     """In order of time."""
     poster: Poster | None = None

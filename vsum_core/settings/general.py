@@ -1,5 +1,7 @@
 """The parameters that belong to no one step."""
 
+from functools import cached_property
+
 from pydantic import Field
 
 from vsum_core.settings.parameters import Parameters
@@ -29,3 +31,11 @@ class Finding(Parameters):
 
     extensions: tuple[str, ...] = tuple(_VIDEO_EXTENSIONS.split())
     """Files with these extensions, in any letter case, count as videos in a folder."""
+
+    @cached_property
+    def _endings(self) -> tuple[str, ...]:
+        return tuple("." + each.lower().lstrip(".") for each in self.extensions)
+
+    def takes(self, path: str) -> bool:
+        name = path.rpartition("/")[2]
+        return name.lower().endswith(self._endings, 1) and not name.startswith("._")

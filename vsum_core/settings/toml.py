@@ -40,7 +40,8 @@ def parse_assignment(text: str) -> tuple[str, Any]:
 
 
 def dump(config: Config) -> bytes:
-    return tomli_w.dumps(config.to_tables()).encode()
+    """Never empty, so that an empty file is known to be damaged."""
+    return tomli_w.dumps(config.to_tables()).encode() or b"# Every setting has its default.\n"
 
 
 def commented(config: Config, declarations: Declarations) -> str:

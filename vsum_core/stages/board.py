@@ -14,7 +14,7 @@ from vsum_core.render.board import Board, Interval, intervals
 from vsum_core.render.summary import Keyframe, LeftOut, Poster, Span, StreamFacts, Summary
 from vsum_core.settings.general import Count
 from vsum_core.settings.parameters import Parameters, nest
-from vsum_core.stages.export import export_stills, is_intact
+from vsum_core.stages.export import Encoding, export_stills, is_intact, stills_key
 from vsum_core.steps.context import Context
 from vsum_core.steps.samples import edges_s, stream_of
 from vsum_core.steps.step import step
@@ -31,7 +31,7 @@ class Sheet(Parameters):
     """Pixels: the most that storyboard.jpg is wide."""
 
 
-@step("render.board", stage="render", version=2, schema=None)
+@step("render.board", stage="render", version=3, schema=None)
 def assemble_board(
     context: Context,
     samples: Artifact,
@@ -44,6 +44,7 @@ def assemble_board(
     *,
     size: Sheet,
     count: Count,
+    encoding: Encoding,
 ) -> Board:
     edges, stream, source = edges_s(samples), stream_of(samples), context.source
     grouped, places = _places(select, cluster)
@@ -78,7 +79,8 @@ def assemble_board(
         settings=nest(context.settings),
         notes=notes,
         files=[],
-        stills_key=export["stills_key"][0],
+        stills_key=stills_key(context, encoding),
+        content_key=stream.content_key,
         keyframes=keyframes,
         poster=_poster(keyframes, select, poster),
         left_out=_left_out(select, cluster, place_of, flawed, edges),

@@ -14,6 +14,7 @@ from vsum_core.media.decoder import decoders_for
 from vsum_core.media.facts import Facts, read_facts
 from vsum_core.media.gpu import try_gpu
 from vsum_core.media.groups import keyframes_stand_alone, read_groups
+from vsum_core.media.memory import check_memory
 from vsum_core.media.packets import PacketReader
 from vsum_core.media.sampling.decisions import Pace
 from vsum_core.media.sampling.picking import Sample
@@ -21,6 +22,7 @@ from vsum_core.media.sampling.sampler import Sampler
 from vsum_core.settings.parameters import Parameters
 from vsum_core.steps.context import Context
 from vsum_core.steps.samples import SCHEMA, Stream
+from vsum_core.steps.source import content_key_of
 from vsum_core.steps.step import step
 from vsum_core.storage.artifact import START_OVER, Rows
 
@@ -52,7 +54,7 @@ class Hardware(Parameters):
     """`cuda` samples with NVDEC, and falls back to the CPU for a stream that the card cannot decode."""
 
 
-@step("decode.sample_video", stage="decode", name="samples", version=2, schema=SCHEMA, watchdog=True)
+@step("decode.sample_video", stage="decode", name="samples", version=3, schema=SCHEMA, watchdog=True)
 def sample_video(context: Context, *, sampling: Sampling, hardware: Hardware) -> Iterator[Rows]:
     with context.open_source() as file, open_video(file) as video:
         reader = PacketReader(video)
@@ -97,6 +99,8 @@ def _batches(
             _check_count((count := count + len(batch)) + len(following))
             yield _rows(batch)
             batch = following
+    if not batch or sampler.keyframes_lost:
+        check_memory(facts.pixels)
     if trust_keyframes and (not batch or sampler.keyframes_lost > sampler.keyframes_tried / 4):
         raise _KeyframesMislead
     damage = sorted(reader.damage)
@@ -106,7 +110,8 @@ def _batches(
     if not batch:
         raise BadVideo("no frame decodes: " + ("; ".join(damage) or "its video stream is empty"))
     duration_s = max(sampler.end_s, batch[-1].time_s + video.frame_s)
-    yield _rows(batch, Stream(**asdict(facts), duration_s=round(duration_s, 6), damage="; ".join(damage) or None))
+    reason, key = "; ".join(damage) or None, content_key_of(video.file)
+    yield _rows(batch, Stream(**asdict(facts), duration_s=round(duration_s, 6), damage=reason, content_key=key))
 
 
 def _shortcuts(video: Video) -> dict[str, str]:

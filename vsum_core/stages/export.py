@@ -20,9 +20,9 @@ from vsum_core.steps.step import step
 from vsum_core.storage import layout
 from vsum_core.storage.artifact import Artifact, Rows
 
-_VERSION = 1
+_VERSION = 2
 _WRITTEN_AT_ONCE = 16
-_SCHEMA = pa.schema({"image": pa.string(), "width": pa.int32(), "height": pa.int32(), "stills_key": pa.string()})
+_SCHEMA = pa.schema({"image": pa.string(), "width": pa.int32(), "height": pa.int32()})
 _ENCODINGS = {
     "jpeg": (".jpg", cv2.IMWRITE_JPEG_QUALITY),
     "png": (".png", None),
@@ -47,9 +47,14 @@ class Encoding(Parameters):
     """JPEG or WebP quality. Raising it gives larger, truer files."""
 
 
-def files_in_folder(context: Context) -> set[str]:
+def stills_key(context: Context, encoding: Encoding) -> str:
+    return digest(context.source.fingerprint, _VERSION, encoding.format, encoding.max_side_px, encoding.quality)
+
+
+def files_in_folder(context: Context, *, even_empty: bool = False) -> set[str]:
+    """One that is empty, as a power cut can leave it, is as good as missing."""
     folder = layout.video_folder(context.source.name)
-    return {entry.name.removeprefix(folder + "/") for entry in context.store.list(folder)}
+    return {entry.name.removeprefix(folder + "/") for entry in context.store.list(folder) if entry.size or even_empty}
 
 
 def _are_there(context: Context, export: Artifact) -> bool:
@@ -65,9 +70,8 @@ def export_stills(context: Context, samples: Artifact, select: Artifact, *, enco
     stream, store, rows = stream_of(samples), context.store, select["sample"]
     if not len(rows) or rows[0] < 0 or (np.diff(rows) <= 0).any():
         raise ValueError("a method must select at least one sample, each once, in rising order")
-    stills_key = digest(context.source.fingerprint, _VERSION, encoding.format, encoding.max_side_px, encoding.quality)
     times_s = samples["time_s"][rows].tolist()
-    stills = {} if context.is_forced else _published(context, stills_key, times_s)
+    stills = {} if context.is_forced else _published(context, stills_key(context, encoding), times_s)
     wanted = {address_of(samples, row): t for row, t in zip(rows, times_s, strict=True) if t not in stills}
     extension, quality_flag = _ENCODINGS[encoding.format]
 
@@ -88,14 +92,13 @@ def export_stills(context: Context, samples: Artifact, select: Artifact, *, enco
                     store.write_all(waiting)
                     waiting.clear()
         store.write_all(waiting)
-    columns = dict(zip(Still._fields, zip(*(stills[t] for t in times_s), strict=True), strict=True))
-    return {**columns, "stills_key": [stills_key] * len(times_s)}
+    return dict(zip(Still._fields, zip(*(stills[t] for t in times_s), strict=True), strict=True))
 
 
-def _published(context: Context, stills_key: str, times_s: list[float]) -> dict[float, Still]:
+def _published(context: Context, key: str, times_s: list[float]) -> dict[float, Still]:
     """Those of the wanted stills that the current summary has already."""
     summary = Summary.load(context.store, context.source.name)
-    if summary is None or summary.stills_key != stills_key:
+    if summary is None or summary.stills_key != key:
         return {}
     again = [keyframe for keyframe in summary.keyframes if keyframe.time_s in times_s]
     contents = context.store.read_all(layout.video_file(context.source.name, keyframe.image) for keyframe in again)

@@ -33,6 +33,7 @@ _AT_ONCE = 8
 class Stream(Facts):
     duration_s: float
     damage: str | None
+    content_key: str
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

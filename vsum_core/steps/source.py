@@ -1,10 +1,12 @@
 """A video, as it was when it was found."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from vsum_core.errors import BadVideo, NoVideo, Unavailable
+from vsum_core.errors import BadVideo, NoVideo, Refused, Unavailable
 from vsum_core.steps.keys import digest
 from vsum_core.storage import open_store
 from vsum_core.storage.locations import join
@@ -13,10 +15,26 @@ from vsum_core.storage.options import NO_OPTIONS, StorageOptions
 from vsum_core.storage.store import Entry, SourceFile, Store
 
 _DELETED = "it was deleted during the run"
+_PARTS, _PART_BYTES = 4, 16 << 10
 
 
 def fingerprint_of(name: str, entry: Entry) -> str:
     return digest(name, entry.size, entry.token)
+
+
+def content_key_of(file: SourceFile) -> str:
+    """The same for a file under any name and date: its size, and a digest of a few parts of it."""
+    starts = (max(file.size - _PART_BYTES, 0) * part // (_PARTS - 1) for part in range(_PARTS))
+    parts = b"".join(file.read_at(start, _PART_BYTES) for start in starts)
+    return f"{file.size}-{hashlib.sha256(parts).hexdigest()[:24]}"
+
+
+class Former(NamedTuple):
+    """A video as a DEST knew it before it was moved."""
+
+    name: str
+    fingerprint: str
+    files: tuple[str, ...]  # of its summary
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +47,8 @@ class Source:
     cold: bool = False
     options: StorageOptions = NO_OPTIONS
     query: str = field(default="", repr=False)  # of a web address
+    files: tuple[str, ...] = ()  # that the records say vsum has written to its folder
+    former: Former | None = None
 
     @property
     def url(self) -> str:
@@ -44,7 +64,7 @@ class Source:
         except FileNotFoundError:
             self._unchanged(store)
             raise Unavailable(_DELETED) from None
-        except (BadVideo, NoVideo):
+        except (BadVideo, NoVideo, Refused):  # a range past the end of what has shrunk is refused
             self._unchanged(store)
             raise
         self._unchanged(store)

@@ -6,6 +6,7 @@ SETTINGS = "vsum.toml"
 CATALOG = "catalog.parquet"
 INDEX = "index.html"  # the archive's page, and within a video's folder that video's
 VIDEOS, RUNS, CACHE, COMPARE = "videos", "runs", "cache", "compare"
+OWN_FOLDERS = VIDEOS, RUNS, CACHE, COMPARE
 STAGING = f"{CACHE}/staging"
 
 # Within a video's folder.
@@ -16,9 +17,10 @@ STILL = re.compile(rf"{STILLS}/\d+h\d\dm\d\ds\d{{3}}-[0-9a-f]{{10}}\.(jpg|png|we
 ARTIFACT = re.compile(
     rf"{CACHE}/(?P<fingerprint>[0-9a-f]{{24}})/(?P<file>(?P<stage>\w+)\.\w+\.[0-9a-f]{{24}}\.parquet)"
 )
-RECORDS = re.compile(rf"{RUNS}/[^/]+/videos-\d+\.parquet")
-SNAPSHOT = re.compile(rf"{RUNS}/[^/]+/snapshot\.parquet")
-REPORT = re.compile(rf"{RUNS}/[^/]+/report\.json")
+_RUN = rf"{RUNS}/\d{{8}}T\d{{6}}\.\d{{3}}Z-[0-9a-f]{{6}}"
+RECORDS = re.compile(rf"{_RUN}/videos-\d+\.parquet")
+SNAPSHOT = re.compile(rf"{_RUN}/snapshot\.parquet")
+REPORT = re.compile(rf"{_RUN}/report\.json")
 
 
 def video_folder(video: str) -> str:
@@ -67,6 +69,16 @@ def receipt(step_id: str) -> str:
     return f"{CACHE}/archive/{step_id}.json"
 
 
+def announcement(video_key: str) -> str:
+    """The names of the files that are about to be written to a video's folder."""
+    return f"{CACHE}/announced/{video_key}.json"
+
+
+def claim(file_key: str) -> str:
+    """That an archive-wide step has written a file."""
+    return f"{RUNS}/claims/{file_key}"
+
+
 def records(run: str, number: int) -> str:
     return f"{RUNS}/{run}/videos-{number:05}.parquet"
 
@@ -81,4 +93,4 @@ def report(run: str) -> str:
 
 def is_reserved(path: str) -> bool:
     """Whether a path in a DEST holds the archive's settings, state, cache or pages of videos."""
-    return path.partition("/")[0] in (SETTINGS, VIDEOS, RUNS, CACHE, COMPARE)
+    return path.partition("/")[0] in (SETTINGS, *OWN_FOLDERS)

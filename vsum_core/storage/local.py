@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import glob
 import io
 import os
 import shutil
@@ -12,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
-from vsum_core.errors import PassingStorageError, StorageError
+from vsum_core.errors import PassingStorageError, Refused, StorageError
 from vsum_core.storage import layout
 from vsum_core.storage.meter import Meter
 from vsum_core.storage.store import STAGED, Entry, SourceFile, Store
@@ -28,6 +29,7 @@ def _faults(action: str, path: str) -> Iterator[None]:
         yield
     except OSError as error:
         kind = StorageError if error.errno in _LASTING else PassingStorageError
+        kind = Refused if action == "read" and isinstance(error, PermissionError) else kind
         raise kind(f"cannot {action} {path}: {error.strerror or error}") from None
 
 
@@ -41,6 +43,32 @@ def _lock(descriptor: int, flags: int = 0) -> bool:
     except OSError:  # it is held, or this file system has no locks
         return False
     return True
+
+
+def _sync(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # as some network disks answer for a folder
+            raise
+
+
+def _write_through(staging: str, path: str, content: IO[bytes], durable: bool) -> None:
+    os.makedirs(staging, exist_ok=True)
+    staged = os.path.join(staging, f"{uuid.uuid4().hex}{STAGED}")
+    try:
+        with open(staged, "xb") as file:
+            _lock(file.fileno())  # tells `sweep` that the writer lives
+            shutil.copyfileobj(content, file)
+            file.flush()
+            if durable:
+                _sync(file.fileno())
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            os.replace(staged, path)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(staged)
+        raise
 
 
 class LocalSource(SourceFile):
@@ -77,12 +105,11 @@ class LocalStore(Store):
         return os.path.exists(self.url)
 
     def is_surely_deleted(self, name: str) -> bool:
-        """So it is if its path ends in a folder with something in it, and not in a mount point or a dead link."""
+        """A dead link on its path may lead to a disk that is unplugged."""
         path = self.locate(name)
         while not os.path.lexists(path):
             path = os.path.dirname(path)
-        with _faults("list", path):
-            return os.path.isdir(path) and bool(os.listdir(path))
+        return os.path.isdir(path)
 
     def read(self, name: str) -> bytes | None:
         with _faults("read", self.locate(name)), suppress(*_ABSENT), open(self.locate(name), "rb") as file:
@@ -136,21 +163,32 @@ class LocalStore(Store):
             except StorageError as error:
                 yield error
 
-    def write(self, name: str, content: bytes | IO[bytes]) -> None:
-        path, staged = self.locate(name), self.locate(f"{self._staging}/{uuid.uuid4().hex}{STAGED}")
-        with _faults("write", path):
-            os.makedirs(os.path.dirname(staged), exist_ok=True)
+    def write(self, name: str, content: bytes | IO[bytes], *, durable: bool = False) -> None:
+        content = io.BytesIO(content) if isinstance(content, bytes) else content
+        with _faults("write", path := self.locate(name)):
             try:
-                with open(staged, "xb") as file:
-                    _lock(file.fileno())  # tells `sweep` that the writer lives
-                    shutil.copyfileobj(io.BytesIO(content) if isinstance(content, bytes) else content, file)
-                    file.flush()
-                    os.makedirs(os.path.dirname(path), exist_ok=True)
-                    os.replace(staged, path)
-            except BaseException:
-                with suppress(OSError):
-                    os.unlink(staged)
-                raise
+                _write_through(self.locate(self._staging), path, content, durable)
+            except OSError as error:
+                if error.errno != errno.EXDEV:
+                    raise
+                content.seek(0)  # the staging folder is on another mount
+                _write_through(self.locate(name.partition("/")[0] if "/" in name else ""), path, content, durable)
+        if durable:
+            self.make_durable([name])
+
+    def make_durable(self, names: Iterable[str]) -> None:
+        paths = {self.locate(name[:end]) for name in names for end, letter in enumerate(f"{name}/") if letter == "/"}
+        for path in sorted({*paths, self.url}, reverse=True) if paths else ():
+            with _faults("write", path), suppress(*_ABSENT):
+                descriptor = os.open(path, os.O_RDONLY)
+                try:
+                    _sync(descriptor)
+                finally:
+                    os.close(descriptor)
+
+    def move(self, name: str, new_name: str) -> None:
+        with _faults("write", self.locate(new_name)), suppress(*_ABSENT):
+            os.renames(self.locate(name), self.locate(new_name))
 
     def delete(self, names: Iterable[str]) -> None:
         for name in names:
@@ -171,7 +209,8 @@ class LocalStore(Store):
             os.close(descriptor)
 
     def sweep(self) -> None:
-        for entry in self.list(self._staging):
-            with suppress(OSError), open(self.locate(entry.name), "r+b") as file:
-                if entry.name.endswith(STAGED) and _lock(file.fileno(), fcntl.LOCK_NB):
-                    os.unlink(file.name)
+        for folder in (self._staging, "", layout.VIDEOS, layout.RUNS, layout.COMPARE):
+            for name in glob.glob(f"*{STAGED}", root_dir=self.locate(folder)):
+                with suppress(OSError), open(os.path.join(self.locate(folder), name), "r+b") as file:
+                    if _lock(file.fileno(), fcntl.LOCK_NB):
+                        os.unlink(file.name)

@@ -77,8 +77,13 @@ def without_scheme(location: str) -> str:
     return (url["host"] + url["path"] if url else location).strip("/")
 
 
+def real(location: str) -> str:
+    """Without links."""
+    return location if scheme_of(location) else os.path.realpath(location)
+
+
 def is_same_file(location: str, other: str) -> bool:
-    return location == other or (not scheme_of(location) and os.path.realpath(location) == os.path.realpath(other))
+    return location == other or real(location) == real(other)
 
 
 def as_url(location: str) -> str:

@@ -42,6 +42,7 @@ class RangeReader(SourceFile):
             content = self._parts[start][1].result()
         except Exception as error:
             self.fault = error
+            self._forget(start)  # so that the next read asks again
             raise
         offset = self._position - start
         chunk = content[offset : offset + size] if size >= 0 else content[offset:]
@@ -62,15 +63,18 @@ class RangeReader(SourceFile):
             self._kept_bytes += stop - start
             start = stop
         while self._kept_bytes > _KEPT_BYTES:
-            start = self._oldest_first.popleft()
-            self._starts.remove(start)
-            self._kept_bytes -= self._parts.pop(start)[0] - start
+            self._forget(self._oldest_first[0])
 
     def close(self) -> None:
         for _, content in self._parts.values():
             content.cancel()
         self._parts.clear()
         super().close()
+
+    def _forget(self, start: int) -> None:
+        self._oldest_first.remove(start)
+        self._starts.remove(start)
+        self._kept_bytes -= self._parts.pop(start)[0] - start
 
     def _part_at(self, position: int) -> int | None:
         place = bisect_right(self._starts, position) - 1

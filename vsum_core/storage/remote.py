@@ -10,11 +10,15 @@ from functools import cache, partial
 from typing import IO
 
 from vsum_core.concurrency import ahead
-from vsum_core.errors import PassingStorageError, StorageError, VsumError, without_secrets
+from vsum_core.errors import PassingStorageError, Refused, StorageError, VsumError, without_secrets
 from vsum_core.storage.ranges import RangeReader
 from vsum_core.storage.store import SourceFile, Store
 
 CONNECTIONS = 16
+
+_TYPES = mimetypes.MimeTypes()  # Python's own table, which unlike the system's is the same on every machine
+_TYPES.add_type("image/webp", ".webp")
+_TYPES.add_type("text/vtt", ".vtt")
 
 
 @cache
@@ -55,7 +59,7 @@ class RemoteStore(Store):
                 raise
             except Exception as error:
                 message, is_passing = self._diagnose(error)
-                kind = PassingStorageError if is_passing else StorageError
+                kind = PassingStorageError if is_passing else Refused if action == "read" else StorageError
                 raise kind(without_secrets(f"cannot {action} {self.locate(name)}: {message}")) from None
 
     def _fetch(self, name: str, start: int | None = None, end: int | None = None) -> bytes:
@@ -75,12 +79,12 @@ class RemoteStore(Store):
     def open(self, name: str, size: int) -> SourceFile:
         return RangeReader(partial(self._fetch, name), size, _threads(), self.meter)
 
-    def write(self, name: str, content: bytes | IO[bytes]) -> None:
+    def write(self, name: str, content: bytes | IO[bytes], *, durable: bool = False) -> None:
         body = content if isinstance(content, bytes) else content.read()
         try:
             with self._request("write", name):
                 # Without its type, a browser downloads a page from a bucket and does not show it.
-                self._put(name, body, mimetypes.guess_type(name)[0] or "application/octet-stream")
+                self._put(name, body, _TYPES.guess_type(name)[0] or "application/octet-stream")
         except FileNotFoundError:
             raise StorageError(f"cannot write {self.locate(name)}: there is no such bucket or folder") from None
         self.meter.traffic["bytes_written"] += len(body)

@@ -22,6 +22,13 @@ _COLD_CLASSES = {"GLACIER", "DEEP_ARCHIVE"}
 _PASSING_CODES = {"RequestTimeout", "SlowDown", "BadDigest", "IncompleteBody"}
 
 
+class _LiteralKeys(s3fs.S3FileSystem):
+    def split_path(self, path: str) -> tuple[str, str, None]:
+        """s3fs would take what follows `?versionId=` in a key for a version."""
+        bucket, _, key = path.partition("/")
+        return bucket, key, None
+
+
 @cache
 def _connect(options: StorageOptions, *identity: object) -> s3fs.S3FileSystem:
     def parse_time(text: str) -> datetime:
@@ -30,7 +37,7 @@ def _connect(options: StorageOptions, *identity: object) -> s3fs.S3FileSystem:
     session = aiobotocore.session.AioSession(profile=options.profile)
     # botocore's general date parser takes most of the time of a large listing.
     session.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=parse_time)
-    system = s3fs.S3FileSystem(
+    system = _LiteralKeys(
         session=session,
         anon=options.anonymous,
         endpoint_url=options.endpoint,
@@ -80,7 +87,10 @@ class S3Store(RemoteStore):
         if status == 404 and code != "NoSuchBucket":
             raise FileNotFoundError from None
         detail = {403: f"access was refused ({code}); check the credentials", 404: "there is no such bucket"}
-        return detail.get(status, f"the server answered {status} ({code})"), may_pass(status) or code in _PASSING_CODES
+        message = detail.get(status, f"the server answered {status} ({code})")
+        if own := " ".join((cause.response.get("Error", {}).get("Message") or "").split()):
+            message += f". The server says: {own}"
+        return message, may_pass(status) or code in _PASSING_CODES
 
     def stat(self, name: str) -> Entry | None:
         # A listing, unlike HEAD, says why it is refused.

@@ -3,7 +3,7 @@
 import io
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
 from typing import IO, Any, ClassVar, NamedTuple
 
@@ -41,6 +41,14 @@ class SourceFile(io.RawIOBase):
         chunk = self.read(len(buffer))
         buffer[: len(chunk)] = chunk
         return len(chunk)
+
+    def read_at(self, start: int, size: int) -> bytes:
+        """That many bytes, unless the file ends first."""
+        self.seek(start)
+        content = b""
+        while len(content) < size and (chunk := self.read(size - len(content))):
+            content += chunk
+        return content
 
     def raise_fault(self) -> None:
         if self.fault:
@@ -86,6 +94,11 @@ class Store(ABC):
     def open(self, name: str, size: int) -> SourceFile:
         """A large file, to be read in parts. Opening or reading raises `FileNotFoundError` if it is gone."""
 
+    def read_part(self, entry: Entry, start: int, size: int) -> bytes:
+        with suppress(FileNotFoundError), self.open(entry.name, entry.size) as file:
+            return file.read_at(start, size)
+        return b""
+
     @abstractmethod
     def stat(self, name: str) -> Entry | None: ...
 
@@ -101,8 +114,17 @@ class Store(ABC):
         return (entry for entry in self.list(folder) if declined_folder(entry.name, enters) is None)
 
     @abstractmethod
-    def write(self, name: str, content: bytes | IO[bytes]) -> None:
-        """Make or replace a file, atomically."""
+    def write(self, name: str, content: bytes | IO[bytes], *, durable: bool = False) -> None:
+        """Make or replace a file, atomically. A durable one is whole, old or new, even after a power cut."""
+
+    def make_durable(self, names: Iterable[str]) -> None:  # noqa: B027 - a server sees to that before it answers
+        """Wait until files that were written would survive a power cut."""
+
+    def move(self, name: str, new_name: str) -> None:
+        """Rename a file, if it exists."""
+        if (content := self.read(name)) is not None:
+            self.write(new_name, content)
+            self.delete([name])
 
     def write_all(self, files: dict[str, bytes]) -> None:
         for name, content in files.items():

@@ -1,13 +1,18 @@
+import errno
+import io
 import os
 import shutil
+from types import SimpleNamespace
 
 import pyarrow.parquet as pq
 import pytest
 
 from support.runs import counts, keyframes, outputs, plan, run
+from support.videos import write_video
 from vsum_core.archive import state
 from vsum_core.errors import UsageError
 from vsum_core.steps.source import Source
+from vsum_core.storage import local
 
 
 def names(out, *sources, **options):
@@ -156,3 +161,43 @@ def test_a_snapshot_spares_later_runs_the_old_records_and_changes_nothing(archiv
     for file in out.glob("runs/*/videos-*.parquet"):
         file.write_bytes(b"never read")
     assert counts(run(archive, out, {"keyframes": 2})) == {"up_to_date": 3, "known_bad": 1}
+
+
+def test_housekeeping_folders_and_namesakes_are_counted_and_a_damaged_video_still_fails(archive, out):
+    video = (archive / "a.mp4").read_bytes()
+    files = {f"{folder}/x/a.mp4": video for folder in ("@eaDir", "trips/@eaDir", "$RECYCLE.BIN", ".Trash-1000")}
+    files |= {"src/a.ts": b"let a = 1;\n", "src/b.d.mts": "// é".encode("utf-16"), "src/go.mod": b"module a\n"}
+    files |= {"src/empty.ts": b"", "zeros.ts": bytes(5000), "empty.mts": b""}
+    for name, content in files.items():
+        (archive / name).parent.mkdir(parents=True, exist_ok=True)
+        (archive / name).write_bytes(content)
+    write_video(archive / "src/real.ts", [(0, 2)])
+    report = run(archive, out)
+    assert [each.video for each in report.failures] == ["empty.mts", "zeros.ts"]
+    assert counts(report) == {"summarized": 4, "failed": 2}
+    assert report.other_files == {"@eaDir/": 2, "$RECYCLE.BIN/": 1, ".Trash-1000/": 1, ".ts": 2, ".mts": 1, ".mod": 1}
+    assert names(out, archive / "@eaDir") == ["@eaDir/x/a.mp4"]
+    assert names(out, archive / "src/*.ts") == []
+
+
+def test_a_run_on_one_file_does_not_block_its_namesake_in_the_folder_above(archive, out):
+    shutil.copy(archive / "a.mp4", archive / "c.mp4")
+    run(archive / "trips/c.mp4", out)
+    assert counts(run(archive, out)) == {"summarized": 3, "up_to_date": 1}
+    assert {name: len(frames) for name, frames in keyframes(out).items() if "c" in name} == {"c.mp4": 4, "c (2).mp4": 3}
+    assert counts(run(archive, out)) == {"up_to_date": 4}
+
+
+@pytest.mark.parametrize(("error", "first_run"), [(errno.EACCES, 3), (errno.EISDIR, 0)])
+def test_videos_that_cannot_be_read_hold_up_no_others(archive, out, monkeypatch, error, first_run):
+    def open_file(path):
+        if os.path.basename(path).startswith("0"):
+            raise OSError(error, os.strerror(error))
+        return io.FileIO(path)
+
+    for number in range(9):
+        (archive / f"0{number}.mp4").write_bytes(b"x")
+    monkeypatch.setattr(local, "io", SimpleNamespace(FileIO=open_file, BytesIO=io.BytesIO))
+    assert run(archive, out).videos["summarized"] == first_run
+    run(archive, out)
+    assert len(keyframes(out)) == 3

@@ -1,11 +1,13 @@
 import random
+import resource
 import shutil
+from functools import partial
 
 import pytest
 
 import vsum
-from support.runs import counts, run
-from support.videos import encode, scene, scene_of, write_sound, write_video
+from support.runs import cli, counts, run
+from support.videos import encode, number_of, scene, scene_of, write_sound, write_video
 from vsum_core.stages import decode
 
 SCENES = [(0, 8), (1, 8), (2, 8), (3, 8)]
@@ -96,3 +98,80 @@ def test_too_many_samples_are_refused(tmp_path, monkeypatch, name):
     video = encode(tmp_path / name, [scene(0, (32, 32))] * 1100, options={"g": "1"}, ticks=lambda number: 40 * number)
     with pytest.raises(vsum.VsumError, match="limit of 600 samples"):
         vsum.summarize(video)
+
+
+def zeroed(video, from_share, to_share):
+    content = bytearray(video.read_bytes())
+    start, end = int(len(content) * from_share), int(len(content) * to_share)
+    content[start:end] = bytes(end - start)
+    video.write_bytes(content)
+    return video
+
+
+@pytest.mark.parametrize("to_share", [1, 0.995])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("v.mkv", {}),
+        ("v.flv", {}),
+        ("v.webm", {"codec": "libvpx", "muxing": {"live": "1"}}),
+        ("v.avi", {"codec": "mpeg4"}),
+        ("v.wmv", {"codec": "wmv2"}),
+        ("v.ts", {}),
+    ],
+)
+def test_a_download_that_stalled_is_incomplete(tmp_path, name, options, to_share):
+    summary = vsum.summarize(zeroed(write_video(tmp_path / name, SCENES, options=EVERY_2_S, **options), 0.6, to_share))
+    assert not summary.complete
+    assert [scene_of(frame) for frame in summary.frames()][:2] == [0, 1]
+
+
+@pytest.mark.parametrize("name", ["v.mkv", "v.flv", "v.avi"])
+def test_zeros_after_a_whole_video_are_no_damage(tmp_path, name):
+    video = write_video(tmp_path / name, SCENES, options=EVERY_2_S)
+    video.write_bytes(video.read_bytes() + bytes(200_000))
+    assert vsum.summarize(video).complete
+
+
+@pytest.mark.parametrize("codec", ["mpeg4", "msmpeg4"])
+def test_past_a_hole_in_an_avi_the_times_are_still_right(tmp_path, codec):
+    summary = vsum.summarize(zeroed(write_video(tmp_path / "v.avi", SCENES, codec, EVERY_2_S), 0.4, 0.6), keyframes=8)
+    assert (summary.complete, summary.duration_s, scene_of(summary.frames()[-1])) == (False, 32, 3)
+    assert [number_of(frame) for frame in summary.frames()] == [round(10 * k.time_s) for k in summary.keyframes]
+
+
+def test_a_hole_in_an_avi_with_no_index_is_reported(tmp_path):
+    video = zeroed(write_video(tmp_path / "v.avi", SCENES, "mpeg4", EVERY_2_S), 0.4, 0.6)
+    video.write_bytes(video.read_bytes().replace(b"idx1", b"JUNK"))
+    assert not vsum.summarize(video).complete
+
+
+def scrambled(content, size, place, bits):
+    content = bytearray(content)
+    content[place::size] = bytes(each | bits for each in content[place::size])
+    return content
+
+
+@pytest.mark.parametrize("kind", ["cenc", "fragments", "broken index", "fairplay", "broadcast", "dvd"])
+def test_encrypted_video_is_called_so(tmp_path, kind):
+    cipher = {"encryption_scheme": "cenc-aes-ctr", "encryption_key": "01" * 16, "encryption_kid": "02" * 16}
+    name, options, change = {
+        "cenc": ("v.mp4", {"muxing": cipher}, bytes),
+        "fragments": ("v.mp4", {"muxing": cipher | {"movflags": "frag_keyframe"}}, bytes),
+        "broken index": ("v.mp4", {"muxing": cipher}, lambda content: content.replace(b"stsz", b"senc")),
+        "fairplay": ("v.mp4", {}, lambda content: b"drmi".join(content.rsplit(b"avc1", 1))),
+        "broadcast": ("v.ts", {}, lambda content: scrambled(content, 188, 3, 0x80)),
+        "dvd": ("v.vob", {"codec": "mpeg2video", "format": "dvd"}, lambda content: scrambled(content, 2048, 20, 0x10)),
+    }[kind]
+    video = write_video(tmp_path / name, SCENES[:2], **options)
+    video.write_bytes(change(video.read_bytes()))
+    with pytest.raises(vsum.VsumError, match="it is encrypted"):
+        vsum.summarize(video)
+
+
+def test_running_out_of_memory_is_not_held_against_a_video(tmp_path, out):
+    video = write_video(tmp_path / "v.mp4", [(0, 0.3)], size=(7680, 4320), options={"preset": "ultrafast"})
+    limit = partial(resource.setrlimit, resource.RLIMIT_DATA, (450 << 20,) * 2)
+    for _ in range(2):
+        assert "memory ran out" in cli("summarize", video, "--out", out, status=1, preexec_fn=limit).stderr
+    assert vsum.summarize(video, out, settings={"export.max_side_px": 320}).complete

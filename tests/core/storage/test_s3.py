@@ -6,17 +6,20 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from botocore.exceptions import ClientError
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.runs import cli, counts, keyframes, outputs, report_of, run, upload
+from support.runs import cli, computed, counts, keyframes, outputs, plan, report_of, run, upload
 from support.servers import BUCKET, S3_SECRET, Proxy, free_port
 from support.videos import encode, scene
 from vsum_core.archive import audit
 from vsum_core.archive.naming import name_videos
 from vsum_core.archive.request import Request
+from vsum_core.archive.run import run_here
 from vsum_core.archive.sources import Found
 from vsum_core.archive.state import State
+from vsum_core.errors import PassingStorageError
 from vsum_core.storage import open_store
 from vsum_core.storage.meter import Meter
 from vsum_core.storage.ranges import RangeReader
@@ -76,14 +79,82 @@ def test_planning_asks_for_listings_and_nothing_per_video(clips, bucket):
     assert run(source, dest).s3["plan"]["requests"] == few + 2  # the two files of records that were added
 
 
-def test_a_large_bucket_is_checked_a_part_at_a_time(clips, bucket, monkeypatch):
+@pytest.mark.parametrize(("limit", "noticed_from"), [(10, [2]), (17, [1, 2]), (21, [0, 1, 2])])
+def test_a_bucket_is_checked_whole_up_to_the_limit_and_then_a_part_at_a_time(
+    clips, bucket, monkeypatch, limit, noticed_from
+):
     source, dest = upload(clips, f"{bucket}/in"), f"{bucket}/out"
     run(source, dest)
     open_store(dest).delete(["videos/trips/c.mp4/storyboard.jpg"])
-    monkeypatch.setattr(S3Store, "listing_limit", 10)
-    for start, expected in ((0, {"up_to_date": 3}), (2, {"up_to_date": 2, "summarized": 1})):
-        monkeypatch.setattr(audit.random, "randrange", lambda *bounds, start=start: start)
-        assert counts(run(source, dest)) == expected
+    monkeypatch.setattr(S3Store, "listing_limit", limit)
+    for start in range(3):
+        monkeypatch.setattr(audit.random, "choice", lambda videos, start=start: videos[start])
+        assert [each.name for each, _ in plan(source, dest).todo] == ["trips/c.mp4"] * (start in noticed_from)
+
+
+def test_a_failed_range_is_fetched_again():
+    def fetch(start, end):
+        if next(tries) == 0:
+            raise PassingStorageError("reset")
+        return CONTENT[start:end]
+
+    tries = itertools.count()
+    with ThreadPoolExecutor(1) as threads:
+        reader = RangeReader(fetch, len(CONTENT), threads, Meter())
+        with pytest.raises(PassingStorageError):
+            reader.read(10)
+        assert reader.read(10) == CONTENT[:10]
+
+
+def test_a_cache_read_that_fails_for_a_while_is_retried_with_the_stage(clips, bucket, monkeypatch):
+    def get(store, name, *span):
+        if "/decode." in name and next(tries) == 1:  # after its footer has been read
+            raise ConnectionResetError
+        return real_get(store, name, *span)
+
+    source, dest = upload(clips, f"{bucket}/in"), f"{bucket}/out"
+    run(f"{source}/a.mp4", dest)
+    tries, real_get = itertools.count(), S3Store._get
+    monkeypatch.setattr(S3Store, "_get", get)
+    report = run(f"{source}/a.mp4", dest, from_stage="features")
+    assert (counts(report), report.stages["decode"].computed, next(tries) > 2) == ({"summarized": 1}, 0, True)
+
+
+def test_a_key_is_taken_literally_and_stills_have_their_type(clips, bucket, s3_server):
+    key = f"{bucket}/in/a?versionId=1.mp4".split("/", 3)[3]
+    s3_server.client.put_object(Bucket=BUCKET, Key=key, Body=(clips / "a.mp4").read_bytes())
+    assert counts(run(f"{bucket}/in", f"{bucket}/out", {"export.format": "webp"})) == {"summarized": 1}
+    still = f"{bucket}/out/videos/a?versionId=1.mp4/{keyframes(f'{bucket}/out')['a?versionId=1.mp4'][0]['image']}"
+    assert s3_server.client.head_object(Bucket=BUCKET, Key=still.split("/", 3)[3])["ContentType"] == "image/webp"
+
+
+def test_an_object_that_shrinks_during_the_run_is_skipped(clips, bucket, out):
+    planned = plan(f"{upload(clips, bucket)}/a.mp4", out)
+    open_store(bucket).write("a.mp4", (clips / "a.mp4").read_bytes()[:100])
+    assert "it changed during the run" in run_here(planned).skipped[0].reason
+
+
+def test_refused_objects_are_no_outage_and_the_server_is_quoted(clips, bucket, out, monkeypatch):
+    def get(store, name, *span):
+        if name.startswith("0"):
+            error = {"Code": "AccessDenied", "Message": "not authorized to perform: kms:Decrypt"}
+            raise ClientError({"Error": error, "ResponseMetadata": {"HTTPStatusCode": 403}}, "GetObject")
+        return real_get(store, name, *span)
+
+    open_store(upload(clips, bucket)).write_all({f"0{number}.mp4": b"x" for number in range(9)})
+    real_get = S3Store._get
+    monkeypatch.setattr(S3Store, "_get", get)
+    report = run(bucket, out)
+    assert counts(report) == {"summarized": 3, "failed": 9}
+    assert "kms:Decrypt" in report.failures[0].reason
+
+
+def test_an_object_that_is_copied_to_a_new_key_keeps_its_work(clips, bucket):
+    source, dest = open_store(upload(clips, f"{bucket}/in")), f"{bucket}/out"
+    run(source.url, dest)
+    source.move("a.mp4", "new/z.mp4")
+    assert computed(run(source.url, dest)) == ["render"]
+    assert list(keyframes(dest)) == ["b.MKV", "new/z.mp4", "trips/c.mp4"]
 
 
 @pytest.mark.parametrize(("name", "most"), [("v.mp4", 1 / 3), ("v.mkv", 1.1), ("v.ts", 1.1)])
