@@ -10,6 +10,7 @@ from functools import partial
 from prefect.futures import PrefectFuture
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
+from vsum.flows.events import announce
 from vsum.tasks.video import VideoFailed, summarize_video
 from vsum_core.archive.run import Run
 from vsum_core.engine.job import Job
@@ -39,7 +40,8 @@ class Runner:
                 return
             job, done = ended.get()
             in_flight -= 1
-            run.record(job, _outcome(job, done))
+            run.record(job, outcome := _outcome(job, done))
+            announce(job, outcome)
 
 
 def _outcome(job: Job, future: PrefectFuture) -> Outcome:

@@ -2,11 +2,6 @@
 # Put the four secrets in infra/.env; docs/cloud.md has the steps.
 name: vsum
 
-x-vsum: &vsum
-  image: vsum:0.1.0
-  build: { context: .., dockerfile: infra/Dockerfile }
-  restart: unless-stopped
-
 services:
   database:
     image: postgres:16.4
@@ -20,7 +15,9 @@ services:
       interval: 5s
 
   prefect:
-    <<: *vsum
+    image: &image vsum:0.1.0
+    build: { context: .., dockerfile: infra/Dockerfile } # here alone: two builds of one tag would race
+    restart: unless-stopped
     command: [prefect, server, start, --host, 0.0.0.0, --port, "4200"]
     environment:
       PREFECT_SERVER_DATABASE_CONNECTION_URL: postgresql+asyncpg://prefect:${VSUM_DB_PASSWORD:?}@database/prefect
@@ -38,16 +35,26 @@ services:
   s3:
     image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
-    # Only the S3 port, which asks for keys, listens beyond the container's loopback.
-    command: [server, -dir=/data, -ip=127.0.0.1, -ip.bind=127.0.0.1, -s3, -s3.ip.bind=0.0.0.0, -s3.port=8333, -s3.port.iceberg=0]
+    # SeaweedFS opens a gRPC port that asks for no keys on whatever address serves S3, so it listens on loopback alone.
+    command:
+      [server, -dir=/data, -ip=127.0.0.1, -ip.bind=127.0.0.1, -master.telemetry=false,
+       -master.volumeSizeLimitMB=1024, -volume.max=0, -s3, -s3.port=8334, -s3.port.iceberg=0]
     environment: &keys
       AWS_ACCESS_KEY_ID: ${VSUM_S3_KEY:?}
       AWS_SECRET_ACCESS_KEY: ${VSUM_S3_SECRET:?}
     ports: ["127.0.0.1:8333:8333"]
     volumes: [s3:/data]
 
+  s3-door: # passes on the S3 port, and no other
+    image: alpine/socat:1.8.0.0
+    restart: unless-stopped
+    network_mode: service:s3
+    command: ["TCP-LISTEN:8333,bind=0.0.0.0,fork,reuseaddr", "TCP:127.0.0.1:8334"]
+
   worker:
-    <<: *vsum
+    image: *image
+    pull_policy: never
+    restart: unless-stopped
     command: [prefect, worker, start, --pool, vsum, --type, process]
     environment:
       <<: *keys
@@ -56,7 +63,7 @@ services:
       PREFECT_API_AUTH_STRING: ${VSUM_PREFECT_AUTH:?}
     depends_on:
       prefect: { condition: service_healthy }
-      s3: { condition: service_started }
+      s3-door: { condition: service_started }
 
 volumes:
   database:
