@@ -78,4 +78,5 @@ def test_the_s3_policy_cannot_change_a_source():
     assert {each["Action"] for each in statements if "SOURCE" in str(each["Resource"])} == {
         "s3:ListBucket",
         "s3:GetObject",
+        "kms:Decrypt",
     }

@@ -59,7 +59,8 @@ class OutOfMemory(VsumError):
     """The machine is too small for a video, or too busy. That says nothing against the file."""
 
     def __str__(self) -> str:
-        return "memory ran out; the next run tries it again, and may need more memory or fewer --workers"
+        cause = self.args[0] if self.args else "memory ran out"
+        return f"{cause}; the next run tries it again, and may need more memory or fewer --workers"
 
 
 class Crashed(VsumError):

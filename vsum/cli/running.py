@@ -9,10 +9,11 @@ import click
 
 from vsum.cli import options, output
 from vsum.cli.output import tell
+from vsum_core.archive.journal import reporting_refusal
 from vsum_core.archive.plan import Plan, make_plan
 from vsum_core.archive.report import Report
 from vsum_core.archive.report import dry_run as dry_run_report
-from vsum_core.archive.run import Listener, reporting_refusal, run_here
+from vsum_core.archive.run import Listener, run_here
 from vsum_core.storage import layout
 
 

@@ -28,5 +28,7 @@ def may_be_other(name: str) -> bool:
 
 def is_other(head: bytes) -> bool:
     """Whether a file is known to be something else. One that is merely unreadable may be a damaged video."""
+    if head[4:773:192].startswith(b"G" * 4):  # a camera's packets, each after a time stamp that may be anything
+        return False
     is_text = bool(head.strip(b"\xff")) and not _CONTROL.search(head)
     return is_text or head.startswith(_OTHER_STARTS) or head.startswith(_TRACKERS, _TRACKER_AT)

@@ -6,12 +6,14 @@ from contextlib import suppress
 
 from vsum_core.archive.records import Record
 from vsum_core.archive.state import State
+from vsum_core.concurrency import thread_map
 from vsum_core.errors import StorageError, Unavailable, UsageError
 from vsum_core.steps.source import Former, Source, content_key_of, fingerprint_of
 from vsum_core.storage import open_store
-from vsum_core.storage.locations import is_same_file
+from vsum_core.storage.locations import is_same_file, scheme_of
 from vsum_core.storage.meter import Meter
 
+_AT_ONCE = 16  # requests
 _MOST_PAIRS = 200_000  # of arrivals and records with no size; past it, only those of one file name are compared
 
 
@@ -52,11 +54,16 @@ def find_moves(
             return record.video == source.name and not is_same_file(record.source, source.url)
         return record.video in gone_names or not open_store(record.root, source.options, meter).stat(record.path)
 
-    moved: dict[str, tuple[str, Record]] = {}
-    for source in arrivals:
+    def all_matches(source: Source) -> list[Record]:
         with suppress(StorageError, Unavailable, UsageError):  # it is then taken for new
-            if match := next((each for each in matches(source) if each.video not in moved), None):
-                moved[match.video] = source.name, match
+            return list(matches(source))
+        return []
+
+    moved: dict[str, tuple[str, Record]] = {}
+    threads = _AT_ONCE if scheme_of(arrivals[0].root) else 1
+    for source, records in zip(arrivals, thread_map(all_matches, arrivals, threads), strict=True):
+        if match := next((each for each in records if each.video not in moved), None):
+            moved[match.video] = source.name, match
     return {
         moved[record.video][0]: Former(record.video, record.fingerprint, tuple(files))
         for record, files in state.values([record for _, record in moved.values()], "files")

@@ -2,11 +2,11 @@
 
 import io
 import os
-from collections.abc import Iterable
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from vsum_core.archive.sources import Findings
 from vsum_core.errors import NotOurs, UsageError
 from vsum_core.steps.keys import digest
 from vsum_core.storage import layout
@@ -17,16 +17,19 @@ _HEAD_BYTES = 512
 _GENERATOR = b'<meta name="generator" content="vsum">'  # in every page, since 0.1.0
 
 
-def check_apart(dest: Store, folders: Iterable[str], roots: Iterable[str]) -> None:
-    """`folders` are those that were given as a SOURCE, and `roots` hold any video that was found."""
-    if real(dest.url) in map(real, folders):
+def check_apart(dest: Store, findings: Findings) -> None:
+    """A DEST inside a SOURCE is passed over, so a video can lie in one only under a root that is in it, or is it."""
+    if (top := real(dest.url)) in map(real, findings.folders):
         raise UsageError(f"{dest.url} is a SOURCE, and vsum never writes among the videos; choose another --out")
-    own = {name: inside(real(dest.locate(name))) for name in layout.OWN_FOLDERS}
-    for root in roots:
-        for name in (name for name, folder in own.items() if inside(real(root)).startswith(folder)):
-            raise UsageError(
-                f"vsum would write to {dest.locate(name)}, among the videos in {root}; choose another --out"
-            )
+    roots = {root: real(root) for root in {each.root for each in findings.videos}}
+    folders = {
+        *roots.values(),
+        *(real(each.url.rpartition("/")[0]) for each in findings.videos if roots[each.root] == top),
+    }
+    for own in map(dest.locate, layout.OWN_FOLDERS):
+        start = inside(real(own))
+        if folder := next((each for each in folders if inside(each).startswith(start)), None):
+            raise UsageError(f"vsum would write to {own}, among the videos in {folder}; choose another --out")
 
 
 def check_replaceable(dest: Store, name: str) -> None:

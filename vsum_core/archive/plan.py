@@ -10,9 +10,9 @@ from vsum_core.archive.clutter import is_housekeeping
 from vsum_core.archive.moves import find_moves
 from vsum_core.archive.naming import name_videos
 from vsum_core.archive.ownership import check_apart, check_replaceable
-from vsum_core.archive.records import History, Record
+from vsum_core.archive.records import History
 from vsum_core.archive.request import Request
-from vsum_core.archive.sources import find_videos
+from vsum_core.archive.sources import Findings, find_videos
 from vsum_core.archive.state import State
 from vsum_core.engine.job import Job
 from vsum_core.engine.recipe import Recipe, Recipes
@@ -44,7 +44,8 @@ class Plan:
     passed_over: list[tuple[Source, str, str | None]] = field(default_factory=list)  # each with its status and reason
     formers: dict[str, Former] = field(default_factory=dict)  # of the videos to do that were moved, by name
     files: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of the summaries that are to be replaced
-    gone: list[Record] = field(default_factory=list)  # summaries whose video is not where it was
+    gone: list[str] = field(default_factory=list)  # videos with a summary that are not where they were
+    clutter: list[str] = field(default_factory=list)  # files that once failed, and are now known to be no videos
     bad_lines: list[tuple[str, str]] = field(default_factory=list)  # of a list, each with the reason
     other_files: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
@@ -82,30 +83,17 @@ def _make_plan(request: Request, started: float) -> Plan:
         saved.updated(asked, request.scope).checked(registry().checked) if request.save else saved.overridden(asked)
     )
     plan = Plan(request, store, state, Recipes(config), started)
-    finding = Finding.chosen(config.choices)
-    findings = find_videos(request, finding, store, {each.source for each in state.published})
-    check_apart(store, findings.folders, {each.root for each in findings.videos})
-    for name in (layout.INDEX, layout.CATALOG):
-        check_replaceable(store, name)
+    findings = find_videos(request, Finding.chosen(config.choices), store, {each.source for each in state.published})
+    check_apart(store, findings)
+    for step in (registry().parameters.defaults | config.choices)["archive.steps"]:
+        if name := {"page": layout.INDEX, "catalog": layout.CATALOG}.get(step):
+            check_replaceable(store, name)  # now, and not after a night's work
     found = {each.name: each for each in name_videos(findings.videos, state, store, request)}
     if not (sources := [each for each in found.values() if each.name in request.scope]):
         raise UsageError("--include and --exclude leave no videos")
     _sort_out(plan, [each for each in sources if is_in_shard(each.name)])
     _check_settings_are_whole(plan)
-
-    listed = tuple(map(inside, findings.listed))
-    gone = [
-        each
-        for each in state.published
-        if each.video not in found and each.source.startswith(listed) and _would_be_found(each, finding, listed)
-    ]
-    arrivals = [source for source, _ in plan.todo if not _is_published(source, state)]
-    plan.formers = find_moves(arrivals, found, gone, state, store.meter)
-    plan.todo = [(source, _MOVED if source.name in plan.formers else reason) for source, reason in plan.todo]
-    left = {former.name for former in plan.formers.values()}
-    plan.gone = [each for each in gone if each.video not in left and each.video in request.scope]
-    plan.gone = [each for each in plan.gone if is_in_shard(each.video)]
-
+    _trace_the_missing(plan, findings, found, lambda name: name in request.scope and is_in_shard(name))
     known = [state.videos[source.name].published for source, _ in plan.todo if source.name in state.videos]
     plan.files = {record.video: tuple(files) for record, files in state.values([*filter(None, known)], "files")}
     plan.other_files, plan.bad_lines = findings.other_files, findings.bad_lines
@@ -113,10 +101,23 @@ def _make_plan(request: Request, started: float) -> Plan:
     return plan
 
 
-def _would_be_found(record: Record, finding: Finding, listed: tuple[str, ...]) -> bool:
-    """A video that was once named outright may be one that a listing passes over."""
-    path = record.source.removeprefix(max(filter(record.source.startswith, listed), key=len))
-    return finding.takes(path) and not any(map(is_housekeeping, path.split("/")))
+def _trace_the_missing(plan: Plan, findings: Findings, found: dict[str, Source], is_own: Callable[[str], bool]) -> None:
+    """What the records know and the listing lacks has moved, is gone, or never was a video."""
+    state, finding = plan.state, Finding.chosen(plan.recipes.config.choices)
+    listed, gone = tuple(map(inside, findings.listed)), []
+    for name, history in state.videos.items():
+        if name in found or not (source := history.latest.source).startswith(listed):
+            continue
+        path = source.removeprefix(max(filter(source.startswith, listed), key=len))
+        if source in findings.namesakes or any(map(is_housekeeping, path.split("/"))):
+            plan.clutter += [name] if history.published is None else []
+        elif history.published and finding.takes(path):  # any other was named outright, and may well be there
+            gone.append(history.published)
+    arrivals = [source for source, _ in plan.todo if not _is_published(source, state)]
+    plan.formers = find_moves(arrivals, found, gone, state, plan.store.meter)
+    plan.todo = [(source, _MOVED if source.name in plan.formers else reason) for source, reason in plan.todo]
+    left = {former.name for former in plan.formers.values()}
+    plan.gone = [each.video for each in gone if each.video not in left and is_own(each.video)]
 
 
 def _is_published(source: Source, state: State) -> bool:

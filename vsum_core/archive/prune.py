@@ -15,6 +15,7 @@ from vsum_core.archive.wide import run_archive_steps
 from vsum_core.concurrency import thread_map
 from vsum_core.errors import NotOurs, UsageError, VsumError, printable
 from vsum_core.render.summary import Summary
+from vsum_core.settings.general import Finding
 from vsum_core.stages.announcements import announced
 from vsum_core.stages.publish import delete_files, listed_by
 from vsum_core.steps.source import fingerprint_of
@@ -69,6 +70,9 @@ def plan_pruning(
     pruning = Pruning(store, state := State(store), notes=[printable(note) for note in state.notes])
     recorded = {record.video: set(names) for record, names in state.values(state.published, "files")}
     summaries = _unexpected_summaries(store, folders, recorded)
+    for video in [name for name in folders if name not in state.videos and not _is_own(name, summaries.get(name))]:
+        del folders[video]
+        summaries.pop(video, None)
     if not (state.files or state.reports or any(summaries.values())):
         raise UsageError(f"{store.url} holds no runs of vsum")
     busy = {
@@ -129,6 +133,11 @@ def _unexpected_summaries(
     videos = [name for name, files in folders.items() if layout.SUMMARY in files and files.keys() != recorded.get(name)]
     loaded = thread_map(lambda video: Summary.load(store, video), videos, _threads(store))
     return dict(zip(videos, loaded, strict=True))
+
+
+def _is_own(folder: str, summary: Summary | None) -> bool:
+    """Whether a folder that no record knows is a video's, and not a copy that the user made."""
+    return summary.video == printable(folder) if summary else Finding().takes(folder)
 
 
 def _place_of(video: str, summary: Summary) -> Place:

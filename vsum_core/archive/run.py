@@ -2,32 +2,28 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from types import TracebackType
 from typing import Any, Self
 
+from vsum_core.archive.journal import REPORTED, write_report
 from vsum_core.archive.plan import Plan
 from vsum_core.archive.records import new_run_id, write_records
 from vsum_core.archive.report import Remark, Report
-from vsum_core.archive.request import Request
 from vsum_core.archive.wide import run_archive_steps
 from vsum_core.concurrency import usable_cores
 from vsum_core.engine.job import Job
 from vsum_core.engine.outcome import Outcome, attempt_here
-from vsum_core.errors import StorageError, VsumError, reason_for
+from vsum_core.errors import StorageError, reason_for
 from vsum_core.settings import toml
 from vsum_core.stages.decode import sample_video
 from vsum_core.stages.publish import listed_by
 from vsum_core.steps.source import Source
-from vsum_core.storage import layout, open_dest
+from vsum_core.storage import layout
 from vsum_core.storage.retries import retrying
-from vsum_core.storage.store import Store
 
 Listener = Callable[[Source, Outcome], None]
 
-REPORTS_KEPT = 100
-
-_REPORTED = "This is in the run's report."
 _FLUSH_S = 30
 _STORAGE_FAULTS_TO_STOP = 8  # in a row
 
@@ -105,7 +101,7 @@ class Run:
         try:
             if error:
                 self.report.stopped = reason_for(error) if isinstance(error, Exception) else "it was interrupted"
-                error.add_note(_REPORTED)
+                error.add_note(REPORTED)
                 self._flush()
                 self._finish()
             else:
@@ -126,9 +122,11 @@ class Run:
 
     def _note_absences(self) -> None:
         histories = self.plan.state.videos
-        for record in self.plan.gone:
-            if not histories[record.video].absence:
-                self._note(record.video, "gone")
+        for video in self.plan.gone:
+            if not histories[video].absence:
+                self._note(video, "gone")
+        for video in self.plan.clutter:
+            self._note(video, "forgotten")
         for source, *_ in self.plan.passed_over:
             if source.name in histories and histories[source.name].absence:
                 self._note(source.name, "back")
@@ -161,28 +159,6 @@ class Run:
             "decode_key": recipe.keys[sample_video.name],
             "at": self._clock + time.monotonic(),
         }
-
-
-def write_report(store: Store, report: Report, earlier: list[str]) -> None:
-    assert report.run
-    store.write(layout.report(report.run), report.model_dump_json(indent=1, exclude_none=True).encode(), durable=True)
-    store.delete(earlier[: 1 - REPORTS_KEPT])
-
-
-@contextmanager
-def reporting_refusal(request: Request) -> Iterator[None]:
-    """A run that fails before any work leaves a report too, if the DEST is one that has had runs."""
-    try:
-        yield
-    except VsumError as error:
-        if _REPORTED not in getattr(error, "__notes__", ()):
-            error.add_note(_REPORTED)
-            with suppress(VsumError):
-                store = open_dest(request.out, request.dest_options)
-                if earlier := sorted(filter(layout.REPORT.fullmatch, (each.name for each in store.list(layout.RUNS)))):
-                    report = Report.refusal(store.url, reason_for(error))
-                    write_report(store, report.model_copy(update={"run": new_run_id()}), earlier)
-        raise
 
 
 def run_here(plan: Plan, listener: Listener | None = None) -> Report:

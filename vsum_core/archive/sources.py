@@ -43,6 +43,7 @@ class Findings:
     other_files: Counter[str] = field(default_factory=Counter)  # by extension, and folders by name
     folders: list[str] = field(default_factory=list)  # the sources that are folders
     listed: list[str] = field(default_factory=list)  # those of them that could be read throughout
+    namesakes: set[str] = field(default_factory=set)  # files that only have a video's extension
     unreadable: list[str] = field(default_factory=list)  # folders, each with the reason
     bad_lines: list[tuple[str, str]] = field(default_factory=list)  # of a list, each with the reason
 
@@ -50,6 +51,7 @@ class Findings:
         self.videos += other.videos
         self.other_files += other.other_files
         self.folders += other.folders
+        self.namesakes |= other.namesakes
         self.listed += other.listed
         self.unreadable += other.unreadable
         self.bad_lines += other.bad_lines
@@ -125,6 +127,7 @@ class _Finder:
         folders = {each.url.rpartition("/")[0] for each in others}
         others |= {each for each in doubtful if not each.entry.size and each.url.rpartition("/")[0] in folders}
         findings.videos = [each for each in findings.videos if each not in others]
+        findings.namesakes = {each.url for each in others}
         findings.other_files.update(_kind(each.entry.name) for each in others)
 
     def _enters(self, root: str, folder: str, findings: Findings) -> bool:

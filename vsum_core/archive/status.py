@@ -1,21 +1,19 @@
 """What a DEST holds, and how its runs went."""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import chain, islice
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
+from vsum_core.archive.journal import read_reports
 from vsum_core.archive.records import Record, started_at
 from vsum_core.archive.report import Remark, Report
-from vsum_core.archive.state import State, open_archive
+from vsum_core.archive.state import open_archive
 from vsum_core.errors import printable
 from vsum_core.steps.step import STAGES
 from vsum_core.storage import layout
 from vsum_core.storage.options import NO_OPTIONS, StorageOptions
-from vsum_core.storage.store import Store
 
 _RECENT_RUNS = 10
 
@@ -47,7 +45,7 @@ def status(dest: str, options: StorageOptions = NO_OPTIONS) -> Status:
         remarks(problems, "failed"),
         remarks(problems, "skipped"),
     )
-    reports = _reports(store, state)
+    reports = read_reports(store, state.reports)
     runs = list(islice(reports, _RECENT_RUNS))
     good = next((each for each in chain(runs, reports) if each.is_good), None)
     sizes: Counter[str] = Counter(dict.fromkeys(STAGES[:-1], 0))
@@ -72,9 +70,3 @@ def status(dest: str, options: StorageOptions = NO_OPTIONS) -> Status:
         cache_bytes=sizes,
         notes=[printable(note) for note in state.notes],
     )
-
-
-def _reports(store: Store, state: State) -> Iterator[Report]:
-    for content in store.read_all(reversed(state.reports)):
-        with suppress(ValidationError):
-            yield Report.model_validate_json(content or b"")

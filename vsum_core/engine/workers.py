@@ -55,8 +55,8 @@ class Worker:
                     return reply
         except (EOFError, OSError):
             code = self._process.wait()
-            if code == -signal.SIGKILL:  # no decoder dies so of itself; the kernel does it when memory is short
-                raise OutOfMemory from None
+            if code == -signal.SIGKILL:  # no decoder dies so of itself
+                raise OutOfMemory("its worker process died (SIGKILL), as when memory runs out") from None
             how = signal.Signals(-code).name if code < 0 else f"exit status {code}"
             raise Crashed(f"its worker process died ({how})") from None
         self.kill()

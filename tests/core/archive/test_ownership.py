@@ -21,7 +21,7 @@ def contents(folder):
 
 
 @pytest.mark.parametrize(
-    ("source", "dest"), [("videos", "."), ("videos/trips", "."), ("videos", "videos"), ("link", ".")]
+    ("source", "dest"), [("videos", "."), ("videos/trips", "."), ("videos", "videos"), ("link", "."), ("**/*.mp4", ".")]
 )
 def test_it_never_writes_among_its_sources(archive, tmp_path, source, dest):
     archive.rename(tmp_path / "videos")

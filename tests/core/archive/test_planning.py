@@ -201,3 +201,10 @@ def test_videos_that_cannot_be_read_hold_up_no_others(archive, out, monkeypatch,
     assert run(archive, out).videos["summarized"] == first_run
     run(archive, out)
     assert len(keyframes(out)) == 3
+
+
+def test_a_file_that_once_failed_is_forgotten_when_it_turns_out_to_be_no_video(archive, out):
+    (archive / "a.ts").write_text("let a = 1;")
+    assert counts(run([archive, archive / "a.ts"], out))["failed"] == 1
+    run(archive, out)
+    assert "a.ts" not in plan(archive, out).state.videos

@@ -4,8 +4,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from support.runs import cli, computed, counts, keyframes, outputs, plan, report_of, run
-from vsum_core.archive import run as running
-from vsum_core.archive import state
+from vsum_core.archive import journal, state
 from vsum_core.archive.prune import plan_pruning
 from vsum_core.archive.run import Run
 from vsum_core.engine.pipeline import Pipeline
@@ -127,7 +126,7 @@ def test_a_night_that_fails_before_any_work_shows_in_status(archive, out):
 
 def test_runs_stays_small_and_forgets_nothing(archive, out, monkeypatch):
     monkeypatch.setattr(state, "_FILES_PER_SNAPSHOT", 4)
-    monkeypatch.setattr(running, "REPORTS_KEPT", 3)
+    monkeypatch.setattr(journal, "REPORTS_KEPT", 3)
     (archive / "bad.mp4").write_bytes(b"")
     run(archive, out)
     early, sizes = state.State(open_store(str(out))), []
@@ -139,3 +138,11 @@ def test_runs_stays_small_and_forgets_nothing(archive, out, monkeypatch):
     assert early.videos["a.mp4"].latest.at == state.State(open_store(str(out))).videos["a.mp4"].latest.at
     sorted(out.glob("runs/*/snapshot.parquet"))[-1].write_bytes(b"")
     assert counts(run(archive, out)) == {"up_to_date": 3, "known_bad": 1}
+
+
+def test_prune_leaves_the_users_copies_of_a_summary_alone(archive, out):
+    run(archive, out)
+    shutil.copytree(out / "videos/a.mp4", out / "videos/best.mp4")
+    shutil.copytree(out / "videos/a.mp4/keyframes", out / "videos/favourites/keyframes")
+    (archive / "a.mp4").unlink()
+    assert {entry.name.split("/")[1] for entry in plan_pruning(str(out), gone=True).outputs} == {"a.mp4"}
