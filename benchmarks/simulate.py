@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from measure import vsum
 
 from support.servers import BUCKET
-from vsum_core.archive.records import write_records
+from vsum_core.archive.records import new_run_id, write_records
 from vsum_core.steps.source import Source, fingerprint_of
 from vsum_core.storage import open_store
 from vsum_core.storage.store import Entry
@@ -45,7 +45,7 @@ def simulate_archive(video, work, count):
             for each in sources
         )
         rows = [real | {"key": default["key"], "choices": default["choices"]} | each for each in own]
-        write_records(open_store(DEST), "earlier", start, rows)
+        write_records(open_store(DEST), new_run_id(), start, rows)
     keys = sorted(
         [f"many/{name}" for name in names]
         + [f"summaries/videos/{name}/{file}" for name in names for file in real["files"]]

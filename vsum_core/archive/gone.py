@@ -53,8 +53,8 @@ def find_deleted(
             else:
                 doubtful[join(root, empty)] += 1
         notes += [
-            f"{folder} may be unreachable or unmounted, so the summaries of its {count:,} missing "
-            f"video{'s' * (count != 1)} stay. If it was deleted, add --gone-folder {shlex.quote(folder)}"
+            f"{folder} may be unreachable or unmounted, so its summaries stay ({count:,}). "
+            f"If it was deleted, add --gone-folder {shlex.quote(folder)}"
             for folder, count in sorted(doubtful.items())
         ]
     return deleted, [printable(note) for note in notes]

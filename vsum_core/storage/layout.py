@@ -70,8 +70,8 @@ def receipt(step_id: str) -> str:
 
 
 def announcement(video_key: str) -> str:
-    """The names of the files that are about to be written to a video's folder."""
-    return f"{CACHE}/announced/{video_key}.json"
+    """The names of the files that are about to be written to a video's folder, or deleted from it."""
+    return f"{CACHE}/announced-{video_key}.json"
 
 
 def claim(file_key: str) -> str:
