@@ -35,7 +35,8 @@ class Video:
 
     def __init__(self, file: SourceFile) -> None:
         self.file = file
-        self.is_cut_short = declared_size(file) > file.size
+        self.declared_size = declared_size(file)
+        self.is_cut_short = self.declared_size > file.size
         self._tags = codec_tags(file)
         if is_encrypted_file(file, self._tags):
             raise BadVideo(ENCRYPTED)

@@ -106,7 +106,8 @@ def _is_hole(video: Video, before: Coded, after: Coded) -> bool:
 def _ends_early(reader: PacketReader, last: Coded, end_s: float) -> str | None:
     """Why a stream that ended without any error is not whole, if it is not."""
     video, rest = reader.video, last.position + last.packet.size
-    if video.container.format.name == "avi" and not video.is_cut_short and not reader.has_avi_index:
+    if video.container.format.name == "avi" and 0 < video.declared_size <= video.file.size and not reader.has_avi_index:
+        # Its header was finished, unlike that of one which was written to a pipe, so the count of frames is true.
         return UNREADABLE_PART if (video.stream.frames - 1) * reader.tick_s > end_s + 1 else None
     declared_s = (video.container.duration or 0) / 1e6
     if video.file.size - rest < 2 * _FEWEST_ZEROS or 0 < declared_s < end_s + video.frame_s + _ROUGHLY_S:

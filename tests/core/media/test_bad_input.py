@@ -2,7 +2,9 @@ import random
 import resource
 import shutil
 from functools import partial
+from types import SimpleNamespace
 
+import av
 import pytest
 
 import vsum
@@ -144,6 +146,15 @@ def test_a_hole_in_an_avi_with_no_index_is_reported(tmp_path):
     video = zeroed(write_video(tmp_path / "v.avi", SCENES, "mpeg4", EVERY_2_S), 0.4, 0.6)
     video.write_bytes(video.read_bytes().replace(b"idx1", b"JUNK"))
     assert not vsum.summarize(video).complete
+
+
+def test_an_avi_that_was_written_to_a_pipe_is_whole(tmp_path):
+    with open(tmp_path / "v.avi", "wb") as file, av.open(SimpleNamespace(write=file.write), "w", "avi") as container:
+        stream = container.add_stream("mpeg4", 10, width=320, height=180)
+        for picture in [scene(0)] * 30:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+        container.mux(stream.encode())
+    assert vsum.summarize(tmp_path / "v.avi").complete
 
 
 def scrambled(content, size, place, bits):
