@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vsum_core.errors import StorageError, UsageError, printable
 from vsum_core.storage import open_store
-from vsum_core.storage.locations import inside, join, real
+from vsum_core.storage.locations import folders_on, inside, join, real
 from vsum_core.storage.options import StorageOptions
 
 
@@ -63,4 +63,4 @@ def find_deleted(
 def _folders(path: str) -> Iterator[str]:
     """From the root down."""
     yield ""
-    yield from (path[:end] for end, letter in enumerate(path) if letter == "/")
+    yield from folders_on(path)

@@ -10,10 +10,9 @@ from vsum_core.concurrency import thread_map
 from vsum_core.errors import StorageError, Unavailable, UsageError
 from vsum_core.steps.source import Former, Source, content_key_of, fingerprint_of
 from vsum_core.storage import open_store
-from vsum_core.storage.locations import is_same_file, scheme_of
+from vsum_core.storage.locations import is_same_file, reads_at_once
 from vsum_core.storage.meter import Meter
 
-_AT_ONCE = 16  # requests
 _MOST_PAIRS = 200_000  # of arrivals and records with no size; past it, only those of one file name are compared
 
 
@@ -60,7 +59,7 @@ def find_moves(
         return []
 
     moved: dict[str, tuple[str, Record]] = {}
-    threads = _AT_ONCE if scheme_of(arrivals[0].root) else 1
+    threads = reads_at_once(arrivals[0].root)
     for source, records in zip(arrivals, thread_map(all_matches, arrivals, threads), strict=True):
         if match := next((each for each in records if each.video not in moved), None):
             moved[match.video] = source.name, match

@@ -20,12 +20,11 @@ from vsum_core.stages.announcements import announced
 from vsum_core.stages.publish import delete_files, listed_by
 from vsum_core.steps.source import fingerprint_of
 from vsum_core.storage import layout, open_dest, open_store
-from vsum_core.storage.locations import normalize
+from vsum_core.storage.locations import normalize, reads_at_once
 from vsum_core.storage.options import NO_OPTIONS, StorageOptions
 from vsum_core.storage.store import Entry, Store
 
 _LONGEST_RUN_S = 2 * 86400  # after this, a video that is still only planned was left by a run that has ended
-_AT_ONCE = 16  # requests
 
 
 @dataclass
@@ -51,7 +50,7 @@ class Pruning:
         by_video = defaultdict(list)
         for video, name in (layout.split_video_file(entry.name) for entry in self.outputs):
             by_video[video].append(name)
-        list(thread_map(lambda each: delete_files(self.store, *each), by_video.items(), _threads(self.store)))
+        list(thread_map(lambda each: delete_files(self.store, *each), by_video.items(), reads_at_once(self.store.url)))
         self.store.delete(entry.name for entry in self.pages + self.cache)
         self.store.sweep()
 
@@ -114,10 +113,6 @@ def plan_pruning(
     return pruning
 
 
-def _threads(store: Store) -> int:
-    return _AT_ONCE if store.is_shared else 1
-
-
 def _by_video(store: Store) -> dict[str, dict[str, Entry]]:
     folders: dict[str, dict[str, Entry]] = defaultdict(dict)
     for entry in store.list(layout.VIDEOS):
@@ -131,7 +126,7 @@ def _unexpected_summaries(
 ) -> dict[str, Summary | None]:
     """Those of the folders that hold other files than the records say. The records may be wrong, or lost."""
     videos = [name for name, files in folders.items() if layout.SUMMARY in files and files.keys() != recorded.get(name)]
-    loaded = thread_map(lambda video: Summary.load(store, video), videos, _threads(store))
+    loaded = thread_map(lambda video: Summary.load(store, video), videos, reads_at_once(store.url))
     return dict(zip(videos, loaded, strict=True))
 
 

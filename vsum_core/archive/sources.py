@@ -17,12 +17,11 @@ from vsum_core.concurrency import thread_map
 from vsum_core.errors import PassingStorageError, StorageError, UsageError, reason_for, without_secrets
 from vsum_core.settings.general import Finding
 from vsum_core.storage import open_store
-from vsum_core.storage.locations import inside, is_same_file, join, normalize, scheme_of, split, split_query
+from vsum_core.storage.locations import inside, is_same_file, join, normalize, reads_at_once, split, split_query
 from vsum_core.storage.options import StorageOptions
 from vsum_core.storage.store import Entry, Store
 
 _WILDCARD = re.compile(r"[*?\[]")
-_AT_ONCE = 16  # requests
 
 
 class Found(NamedTuple):
@@ -65,7 +64,7 @@ def find_videos(request: Request, finding: Finding, dest: Store, summarized: Con
         findings.add(finder.find(normalize(source)))
     if listed := request.from_list:
         lines = read_list(listed, request.source_options)
-        threads = _AT_ONCE if scheme_of(listed) or any(map(scheme_of, lines)) else 1
+        threads = max(map(reads_at_once, [listed, *lines]))
         for found in thread_map(lambda line: finder.find_listed(line, listed), lines, threads):
             findings.add(found)
     if not findings.videos:
@@ -122,7 +121,7 @@ class _Finder:
             for each in findings.videos
             if clutter.may_be_other(each.entry.name) and not (each.is_named or each.url in self.summarized)
         ]
-        threads = _AT_ONCE if doubtful and scheme_of(doubtful[0].root) else 1
+        threads = reads_at_once(doubtful[0].root) if doubtful else 1
         others = set(compress(doubtful, thread_map(is_other, doubtful, threads)))
         folders = {each.url.rpartition("/")[0] for each in others}
         others |= {each for each in doubtful if not each.entry.size and each.url.rpartition("/")[0] in folders}

@@ -15,6 +15,7 @@ from typing import IO
 
 from vsum_core.errors import PassingStorageError, Refused, StorageError
 from vsum_core.storage import layout
+from vsum_core.storage.locations import folders_on
 from vsum_core.storage.meter import Meter
 from vsum_core.storage.store import STAGED, Entry, SourceFile, Store
 
@@ -177,7 +178,7 @@ class LocalStore(Store):
             self.make_durable([name])
 
     def make_durable(self, names: Iterable[str]) -> None:
-        paths = {self.locate(name[:end]) for name in names for end, letter in enumerate(f"{name}/") if letter == "/"}
+        paths = {self.locate(each) for name in names for each in (*folders_on(name), name)}
         for path in sorted({*paths, self.url}, reverse=True) if paths else ():
             with _faults("write", path), suppress(*_ABSENT):
                 descriptor = os.open(path, os.O_RDONLY)

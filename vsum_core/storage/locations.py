@@ -3,12 +3,14 @@
 import os
 import posixpath
 import re
+from collections.abc import Iterator
 from urllib.parse import quote, unquote, unquote_to_bytes
 
 from vsum_core.errors import UsageError
 
 WEB = ("http", "https")
 
+_REQUESTS_AT_ONCE = 16
 _URL = re.compile(r"(?P<scheme>[a-zA-Z][\w+.-]*)://(?P<host>[^/]*)(?P<path>.*)", re.DOTALL)
 _HOST = re.compile(r"(?P<user>[^:@]*@)?(\[[^]]*\]|[^:@]*)(:\d+)?")
 _CHAIN = re.compile(r"\w+::\w+://|\w+://.*::\w+://")
@@ -61,6 +63,16 @@ def split(location: str) -> tuple[str, str] | None:
     """The folder above and the name in it, or None for the top of a disk, a bucket or a host."""
     folder, _, name = location.rpartition("/")
     return (folder or "/", name) if name and not (scheme_of(location) and folder.endswith(":/")) else None
+
+
+def folders_on(name: str) -> Iterator[str]:
+    """The folders on the way to a file within a store, the outermost first."""
+    return (name[:end] for end, letter in enumerate(name) if letter == "/")
+
+
+def reads_at_once(location: str) -> int:
+    """Threads hide a server's delay, and gain nothing on a disk."""
+    return _REQUESTS_AT_ONCE if scheme_of(location) else 1
 
 
 def as_name(root: str, path: str) -> str:

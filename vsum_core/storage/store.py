@@ -8,7 +8,7 @@ from functools import cache
 from typing import IO, Any, ClassVar, NamedTuple
 
 from vsum_core.errors import StorageError, printable
-from vsum_core.storage.locations import join
+from vsum_core.storage.locations import folders_on, join
 from vsum_core.storage.meter import Meter
 
 STAGED = ".vsum-part"  # ends the name of a file that is still being written
@@ -144,5 +144,4 @@ class Store(ABC):
 
 def declined_folder(name: str, enter: Callable[[str], bool]) -> str | None:
     """The outermost folder on a file's path that `enter` declines."""
-    folders = (name[:end] for end, letter in enumerate(name) if letter == "/")
-    return next((folder for folder in folders if not enter(folder)), None)
+    return next((folder for folder in folders_on(name) if not enter(folder)), None)
