@@ -27,6 +27,9 @@ PEERS: dict[str, Callable[[Path, Path], list]] = {
         *("scenedetect", "-q", "-b", "pyav", "-i", video, "-o", folder),
         *("detect-adaptive", "save-images", "-n", "1", "-f", "$TIMESTAMP_MS"),
     ],
+    "PySceneDetect, listing": lambda video, folder: [
+        *("scenedetect", "-q", "-i", video, "-o", folder, "detect-adaptive", "list-scenes", "-s", "-f", "list.csv"),
+    ],
     "ffmpeg scene filter": lambda video, folder: [
         *(*_FFMPEG, "-i", video, "-vf", "select='eq(n,0)+gt(scene,0.3)'", *_AS_STILLS, folder / "%d.jpg"),
     ],
@@ -46,7 +49,7 @@ class Timed(NamedTuple):
 
 
 def videos_in(path):
-    return [path] if path.is_file() else sorted(each for each in path.iterdir() if each.suffix != ".json")
+    return [path] if path.is_file() else sorted(each for each in path.iterdir() if each.suffix not in (".json", ".md"))
 
 
 def timed(*command, env=None):

@@ -72,11 +72,12 @@ class Bench:
         works = {"camera": ("run", self.camera), "long-gop": ("run", self.long_gop), "film": ("summarize", self.film)}
         for name, (file, *options) in CODECS.items():
             works[name] = "summarize", self.made(file, videos_in(self.camera)[-1], "-t", "60", *options)
-        table("Seconds, and how many times vsum's that is", "Input", "vsum", *PEERS)
+        peers = [name for name in PEERS if "listing" not in name]
+        table("Seconds, and how many times vsum's that is", "Input", "vsum", *peers)
         results = {}
         for name, (command, source) in works.items():
             results[name] = own = vsum(command, source, out=self.out)
-            others = (peer(each, source, self.work / "peer") for each in PEERS)
+            others = (peer(each, source, self.work / "peer") for each in peers)
             row(name, f"{own.seconds:.1f}", *(f"{seconds:.1f} ({seconds / own.seconds:.1f}x)" for seconds in others))
         table("Seconds in each stage, summed over the videos", "Input", *STAGES, "Largest process")
         for name, result in results.items():

@@ -3,8 +3,10 @@ FROM python:3.12.7-slim-bookworm
 
 ENV PYTHONUNBUFFERED=1 DO_NOT_TRACK=1 PREFECT_SERVER_ANALYTICS_ENABLED=false
 
-# Pillow's own font would print accented names on the sheets as boxes.
-RUN apt-get update && apt-get install --yes --no-install-recommends fonts-dejavu-core && rm -r /var/lib/apt/lists
+# Without these, the sheets would spell names in other scripts in Latin letters.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends fonts-dejavu-core fonts-noto-core fonts-wqy-microhei libfribidi0 \
+    && rm -r /var/lib/apt/lists
 
 COPY pyproject.toml constraints.txt README.md LICENSE /src/
 COPY vsum /src/vsum

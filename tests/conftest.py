@@ -3,12 +3,14 @@ import shutil
 import subprocess
 import sys
 import uuid
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from support import servers
+from support import browsers, servers
 from support.runs import ROOT
 from support.videos import write_video
 
@@ -27,6 +29,7 @@ def _own_environment(tmp_path_factory):
         PREFECT_SERVER_ANALYTICS_ENABLED="false",
         PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS="120",
         DO_NOT_TRACK="1",
+        SE_OFFLINE="true",
         NO_GCE_CHECK="true",
         GCSFS_EXPERIMENTAL_ZB_HNS_SUPPORT="false",  # it asks Google about a bucket over gRPC, whatever the endpoint
         AWS_EC2_METADATA_DISABLED="true",
@@ -68,6 +71,29 @@ def archive(clips, tmp_path):
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "out"
+
+
+@pytest.fixture(scope="module")
+def _browsers():
+    with ExitStack() as stack:
+        yield cache(lambda name: stack.enter_context(browsers.launch(name)))
+
+
+@pytest.fixture
+def browser(_browsers, request):
+    return _browsers(getattr(request, "param", "chromium"))
+
+
+@pytest.fixture
+def page(browser):
+    """A new tab, in which no script may fail and no alert open."""
+    first = browser.current_window_handle
+    browser.switch_to.new_window("tab")
+    yield (page := browsers.Page(browser))
+    faults = page.evaluate("sessionStorage.faults")
+    browser.close()
+    browser.switch_to.window(first)
+    assert not faults
 
 
 @pytest.fixture(scope="session")

@@ -95,6 +95,7 @@ def test_ctrl_c_stops_at_once_and_leaves_nothing_behind(archive, slow, out, tmp_
     assert "Traceback" not in errors
     assert all(map(is_gone, children))
     assert not [*(tmp_path / "scratch").iterdir(), *out.glob("cache/staging/*")]
+    assert "no run has reached it yet" in (out / "index.html").read_text()
     assert counts(run(archive, out)) == {"summarized": 4}
 
 

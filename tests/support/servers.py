@@ -25,6 +25,7 @@ import httpx
 from botocore.config import Config
 
 S3_KEY, S3_SECRET, BUCKET = "vsum-test-key", "vsum-test-secret-0123456789", "archive"
+PUBLIC_BUCKET = "public"  # which anyone may read
 
 
 def free_port():
@@ -67,8 +68,9 @@ def s3_server(folder, url, is_real=True):
     port, is_real = urlsplit(url).port, is_real and bool(shutil.which("weed"))
     if is_real:
         keys = [{"accessKey": S3_KEY, "secretKey": S3_SECRET}]
+        anyone = {"name": "anonymous", "actions": [f"Read:{PUBLIC_BUCKET}"]}
         (folder / "s3.json").write_text(
-            json.dumps({"identities": [{"name": "vsum", "credentials": keys, "actions": ["Admin"]}]})
+            json.dumps({"identities": [{"name": "vsum", "credentials": keys, "actions": ["Admin"]}, anyone]})
         )
         ports = [
             f"-{part}.port{kind}={free_port()}" for part in ("master", "volume", "filer") for kind in ("", ".grpc")
@@ -91,6 +93,10 @@ def s3_server(folder, url, is_real=True):
 
     with background(*command, log=folder / "log", cwd=folder):
         wait_for(is_ready)
+        client.create_bucket(Bucket=PUBLIC_BUCKET)
+        if not is_real:
+            reading = {"Effect": "Allow", "Principal": "*", "Action": "s3:GetObject", "Resource": "*"}
+            client.put_bucket_policy(Bucket=PUBLIC_BUCKET, Policy=json.dumps({"Statement": [reading]}))
         yield SimpleNamespace(url=url, client=client, checks_keys=is_real)
 
 
@@ -139,22 +145,29 @@ def ftp_server(folder):
 
 
 @contextmanager
-def web_server(folder, sends_ranges=True, query=""):
-    """It refuses a request that lacks the query."""
+def web_server(folder, sends_ranges=True, query="", headers=None):
+    """It refuses a request that lacks the query, and adds the headers to every answer."""
 
     class Handler(SimpleHTTPRequestHandler):
         def do_GET(self):
-            if urlsplit(self.path).query != query:
+            if query and urlsplit(self.path).query != query:
                 return self.send_error(403)
-            if not (sends_ranges and (asked := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", "")))):
+            if not (sends_ranges and (asked := re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", "")))):
                 with suppress(ConnectionError):
                     super().do_GET()
                 return None
-            content = Path(self.translate_path(self.path)).read_bytes()[int(asked[1]) : int(asked[2]) + 1]
+            whole, start = Path(self.translate_path(self.path)).read_bytes(), int(asked[1])
+            content = whole[start : int(asked[2] or len(whole)) + 1]
             self.send_response(206)
             self.send_header("Content-Length", len(content))
+            self.send_header("Content-Range", f"bytes {start}-{start + len(content) - 1}/{len(whole)}")
             self.end_headers()
             return self.wfile.write(content)
+
+        def end_headers(self):
+            for name, value in (headers or {}).items():
+                self.send_header(name, value)
+            super().end_headers()
 
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()

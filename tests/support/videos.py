@@ -34,11 +34,11 @@ def number_of(rgb):
     return int(((bars[0] > 125) << np.arange(_BITS)).sum())
 
 
-def scene_of(rgb):
+def scene_of(rgb, tolerance=6):
     """Which scene a picture shows, the right way up and in its own colours, or None."""
     small = cv2.resize(rgb, (32, 18), interpolation=cv2.INTER_AREA).astype(float)
     errors = [np.abs(small - scene(number, (32, 18)))[1:].mean() for number in range(len(PICTURES))]
-    return int(np.argmin(errors)) if min(errors) < 6 else None
+    return int(np.argmin(errors)) if min(errors) < tolerance else None
 
 
 def frames_of(scenes, size=SIZE, fps=FPS):
@@ -72,12 +72,28 @@ def write_video(path, scenes, *arguments, size=SIZE, fps=FPS, **options):
     return encode(path, frames_of(scenes, size, fps), *arguments, fps=fps, **options)
 
 
+def _silence(stream):
+    frame = av.AudioFrame.from_ndarray(np.zeros((1, 8000), np.float32), "fltp", "mono")
+    frame.sample_rate = 8000
+    return stream.encode(frame) + stream.encode()
+
+
 def write_sound(path):
     with av.open(path, "w") as container:
-        stream = container.add_stream("aac", 8000, layout="mono")
-        frame = av.AudioFrame.from_ndarray(np.zeros((1, 8000), np.float32), "fltp", "mono")
-        frame.sample_rate = 8000
-        container.mux(stream.encode(frame) + stream.encode())
+        container.mux(_silence(container.add_stream("aac", 8000, layout="mono")))
+    return path
+
+
+def with_tags(source, path, tags, sound=False):
+    """A copy of a video, perhaps with a second of sound."""
+    with av.open(source) as reading, av.open(path, "w", options={"movflags": "use_metadata_tags"}) as writing:
+        writing.metadata.update(tags)
+        stream = writing.add_stream_from_template(reading.streams.video[0])
+        stream.codec_context.framerate = reading.streams.video[0].guessed_rate
+        writing.mux(_silence(writing.add_stream("aac", 8000, layout="mono")) if sound else [])
+        for packet in reading.demux(video=0):
+            packet.stream = stream
+            writing.mux([packet] if packet.size else [])
     return path
 
 

@@ -134,8 +134,14 @@ def make_request(
     return Request(sources, config=config, scope=Scope(include, exclude), **rest)
 
 
-def parse_variation(text: str) -> tuple[str, list[Any]]:
-    name, _, values = text.partition("=")
-    if not values:
-        raise UsageError(f"{text!r} is not of the form NAME=VALUE,VALUE")
-    return name.strip(), [toml.parse_assignment(f"{name}={value}")[1] for value in values.split(",")]
+def parse_variations(texts: tuple[str, ...]) -> dict[str, list[Any]]:
+    """The values of a name that is given twice add up."""
+    varied: dict[str, list[Any]] = {}
+    for text in texts:
+        name, _, values = text.partition("=")
+        if not values:
+            raise UsageError(f"{text!r} is not of the form NAME=VALUE,VALUE")
+        own = varied.setdefault(name.strip(), [])
+        for value in (toml.parse_assignment(f"{name}={each}")[1] for each in values.split(",")):
+            own += [value] * (value not in own)
+    return varied

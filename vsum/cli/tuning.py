@@ -35,7 +35,7 @@ def compare(
     """Try several settings on a video or a folder, and show their storyboards and scores side by side."""
     from vsum_core.evaluation.compare import Overview, compare
 
-    request, varied = options.make_request((source,), **rest), dict(map(options.parse_variation, variations))
+    request, varied = options.make_request((source,), **rest), options.parse_variations(variations)
     try:
         result = compare(request, varied, labels, tell)
     except StepFailed as failure:

@@ -41,7 +41,7 @@ def _patterns(cells: np.ndarray, poses: np.ndarray) -> np.ndarray:
     """What each pose sees, less its mean brightness, at unit length."""
     seen = cells.take(poses, axis=-2)
     seen[..., 0] -= seen[..., 0].mean(axis=-1, keepdims=True)
-    seen = seen.reshape(*seen.shape[:-2], -1)
+    seen = seen.reshape(*seen.shape[:-2], 3 * poses.shape[-1])
     return seen / np.sqrt(np.einsum("...i,...i", seen, seen) + _FLAT**2 * poses.shape[-1])[..., None]
 
 

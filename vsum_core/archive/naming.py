@@ -28,7 +28,17 @@ def name_videos(found: list[Found], state: State, dest: Store, request: Request)
         name = known[url].video if url in known else dest.storable(prefixes[root] + as_name(root, path))
         name = name if url in known or request.moved else _free(name, url, root, state, sources)
         fingerprint = fingerprint_of(name, entry)
-        source = Source(name, root, path, fingerprint, entry.size, entry.cold, request.source_options, query)
+        source = Source(
+            name,
+            root,
+            path,
+            fingerprint,
+            entry.size,
+            entry.cold,
+            request.source_options,
+            query,
+            modified_s=entry.modified_s,
+        )
         other = sources.setdefault(name, source)
         if not is_same_file(other.url, url):
             raise UsageError(

@@ -14,7 +14,7 @@ from vsum_core.storage.locations import inside, real
 from vsum_core.storage.store import Entry, Store
 
 _HEAD_BYTES = 512
-_GENERATOR = b'<meta name="generator" content="vsum">'  # in every page, since 0.1.0
+GENERATOR = b'<meta name="generator" content="vsum">'  # in every page, since 0.1.0
 
 
 def check_apart(dest: Store, findings: Findings) -> None:
@@ -39,7 +39,7 @@ def check_replaceable(dest: Store, name: str) -> None:
     if name == layout.CATALOG:
         is_ours = head.startswith(b"PAR1") and not _is_other_table(dest, entry)
     else:
-        is_ours = _GENERATOR in head if _is_page(name) else dest.stat(layout.claim(digest(name))) is not None
+        is_ours = GENERATOR in head if _is_page(name) else dest.stat(layout.claim(digest(name))) is not None
     if not is_ours:
         raise NotOurs(dest.locate(name))
 
@@ -54,7 +54,7 @@ def write_own(dest: Store, files: dict[str, bytes]) -> None:
 
 
 def _is_page(name: str) -> bool:
-    return name == layout.INDEX or name.startswith(f"{layout.COMPARE}/")
+    return name in (layout.INDEX, layout.REMARKS) or name.startswith(f"{layout.COMPARE}/")
 
 
 def _is_other_table(dest: Store, entry: Entry) -> bool:

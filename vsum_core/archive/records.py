@@ -29,6 +29,12 @@ KEYFRAME = pa.struct(
         "scores": pa.map_(pa.string(), pa.float64()),
     }
 )
+SHOOTING = {
+    "shot_at": pa.timestamp("ms", "UTC"),
+    "camera": pa.string(),
+    "latitude": pa.float64(),
+    "longitude": pa.float64(),
+}
 NAMES = ("video", "source", "root")  # stored as bytes, since a file's name need not be UTF-8
 _TEXTS = ("run", "fingerprint", "outcome", "key", "choices", "decode_key", "fault", "stage", "reason", "method")
 SCHEMA = pa.schema(
@@ -37,8 +43,9 @@ SCHEMA = pa.schema(
         **dict.fromkeys(_TEXTS, pa.string()),
         "at": pa.float64(),
         "duration_s": pa.float64(),
-        "poster_s": pa.float64(),  # records from 0.1.0 lack this column and the next
+        "poster_s": pa.float64(),  # records from 0.1.0 lack this column and the next five
         "content_key": pa.string(),
+        **SHOOTING,
         "artifacts": pa.list_(pa.string()),
         "files": pa.list_(pa.string()),
         "keyframes": pa.list_(KEYFRAME),
@@ -71,6 +78,11 @@ class Record(NamedTuple):
         return self.source.removeprefix(inside(self.root))
 
 
+class Trouble(NamedTuple):
+    kind: str  # failed, skipped, waiting, incomplete or gone
+    reason: str
+
+
 @dataclass(slots=True)
 class History:
     """What the records say of one video."""
@@ -88,6 +100,20 @@ class History:
     @property
     def problem(self) -> Record | None:
         return self.attempts[-1] if self.attempts and self.attempts[-1].fault else None
+
+    @property
+    def trouble(self) -> Trouble | None:
+        """Why it has no summary, or why that is not the whole truth."""
+        published, problem = self.published, self.problem
+        if self.absence:
+            return Trouble("gone", "the video is no longer where it was")
+        is_replaced = published and published.fingerprint != self.latest.fingerprint
+        older = "; its storyboard is of the file that was there before" if is_replaced else ""
+        if problem and problem.fingerprint == self.latest.fingerprint:
+            return Trouble(problem.outcome, f"{problem.reason}{older}")
+        if self.latest.outcome == "planned":
+            return Trouble("waiting", f"no run has reached it yet{older}")
+        return Trouble("incomplete", published.reason) if published and published.reason else None
 
     def verdict(self, fingerprint: str, decode_keys: list[str]) -> Record | None:
         """The failure or skip that still holds for this very file, so that it need not be opened."""

@@ -24,6 +24,7 @@ from vsum_core.storage.retries import retrying
 
 Listener = Callable[[Source, Outcome], None]
 
+_QUICK = ("catalog", "page")
 _FLUSH_S = 30
 _STORAGE_FAULTS_TO_STOP = 8  # in a row
 
@@ -74,6 +75,9 @@ class Run:
                 "duration_s": summary.duration_s,
                 "poster_s": summary.poster and summary.poster.time_s,
                 "content_key": summary.content_key,
+                "shot_at": summary.shot_at,
+                "camera": summary.camera,
+                **dict(summary.location or {}),
                 "artifacts": [recipe.file(name) for name, step in recipe.steps.items() if step.schema],
                 "files": sorted(listed_by(summary)),
                 "keyframes": [dict(each) | {"stands_for_s": each.stands_for_s} for each in summary.keyframes],
@@ -104,6 +108,8 @@ class Run:
                 error.add_note(REPORTED)
                 self._flush()
                 self._finish()
+                if not isinstance(error, Exception):  # what was done can be seen, without waiting for slower steps
+                    run_archive_steps(self.plan.store, self.plan.state, self.plan.recipes.config.choices, only=_QUICK)
             else:
                 retrying()(self._finish)
         except StorageError as fault:

@@ -1,5 +1,6 @@
 """Archive-wide steps, such as the catalog. Each runs only if something has changed, and is told what has."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 from pydantic import BaseModel, ValidationError
@@ -40,10 +41,12 @@ class _Receipt(BaseModel):
     files: dict[str, str | None] = {}  # each with its state
 
 
-def run_archive_steps(store: Store, state: State, choices: Choices) -> list[StepFailed]:
+def run_archive_steps(
+    store: Store, state: State, choices: Choices, only: Container[str] | None = None
+) -> list[StepFailed]:
     """They run again while other runs add records, so that whichever run ends last leaves their files whole."""
     names = (registry().parameters.defaults | choices)["archive.steps"]
-    steps = [registry().archive_steps[name][-1] for name in names]
+    steps = [registry().archive_steps[name][-1] for name in names if only is None or name in only]
     failures, written = [], set()
     state.refresh()
     while True:
@@ -64,7 +67,7 @@ def _update(step: Step, store: Store, state: State, choices: Choices, *, is_forc
     ids = {record.video: ascii(record.video) for record in state.published}
     now = _Receipt(
         key=step_key(step, arguments, []),
-        problems=digest([(name, each.problem.at) for name, each in state.videos.items() if each.problem]),
+        problems=digest([(name, trouble) for name, each in state.videos.items() if (trouble := each.trouble)]),
         videos={ids[record.video]: record.at for record in state.published},
     )
     try:

@@ -8,12 +8,16 @@ from typing import Any
 
 from vsum_core.engine.registry import registry
 from vsum_core.errors import UsageError
+from vsum_core.render import page
 from vsum_core.settings.config import Config
 from vsum_core.settings.parameters import Choices, Parameters
+from vsum_core.shots.step import find_shots
 from vsum_core.stages.board import assemble_board
 from vsum_core.stages.decode import sample_video
 from vsum_core.stages.export import export_stills
+from vsum_core.stages.locate import locate
 from vsum_core.stages.publish import publish
+from vsum_core.stages.top_up import top_up
 from vsum_core.steps.keys import content_digest, digest
 from vsum_core.steps.step import STAGES, Step
 from vsum_core.storage import layout
@@ -100,13 +104,13 @@ def _contents(values: Parameters) -> dict[str, Any]:
 
 
 def _in_order(asked: tuple[Step, ...]) -> dict[str, Step]:
-    """The steps and the feature families that they need, by name, each after its inputs."""
+    """The steps, and the feature families and shots that they need, by name, each after its inputs."""
     own: dict[str, Step] = {}
     for step in asked:
         if own.setdefault(step.name, step) is not step:
             raise UsageError(f"the steps {own[step.name].id} and {step.id} both make {step.name}")
     families = (step for steps in registry().features.values() for step in steps)
-    known = {step.name: step for step in (*families, sample_video)} | own
+    known = {step.name: step for step in (*families, sample_video, find_shots)} | own
     ordered: dict[str, Step] = {}
 
     def add(step: Step, waiting: tuple[Step, ...]) -> None:
@@ -129,18 +133,27 @@ def recipe_for(choices: Choices, family: str | None = None) -> Recipe:
     choices = known.checked(choices)
     if family:
         return Recipe(known.features[family], choices, family=family)
-    method, families, formats = (
-        (known.parameters.defaults | choices)[name] for name in ("method", "features.families", "render.formats")
-    )
+    values = known.parameters.defaults | choices
+    method, families, formats = (values[name] for name in ("method", "features.families", "render.formats"))
     writers = tuple(dict.fromkeys(known.formats[name][-1].name for name in formats))
+
+    def told_of_the_formats(step: Step) -> Step:
+        return replace(step, needs=step.needs + tuple(name for name in writers if name != step.name))
+
     steps = [
         sample_video,
         *known.methods[method],
         *(step for name in families for step in known.features[name]),
+        *[top_up] * bool(values["keyframes"]),
+        *[locate] * values["render.location"],
         export_stills,
         assemble_board,
-        *(step for name in formats for step in known.formats[name]),
-        replace(publish, needs=publish.needs + writers),
+        *(
+            told_of_the_formats(step) if step is page.write else step
+            for name in formats
+            for step in known.formats[name]
+        ),
+        told_of_the_formats(publish),
     ]
     recipe = Recipe(steps, choices, targets=families)
     recipe.used |= {"method": method, "render.formats": formats} | ({"features.families": families} if families else {})

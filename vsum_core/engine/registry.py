@@ -12,13 +12,16 @@ from vsum_core.errors import UsageError, reason_for
 from vsum_core.settings.config import RESERVED
 from vsum_core.settings.general import Count, Finding, Watchdog
 from vsum_core.settings.parameters import Choices, Declarations, Parameters
+from vsum_core.shots.step import find_shots
 from vsum_core.stages.board import assemble_board
 from vsum_core.stages.decode import sample_video
 from vsum_core.stages.export import export_stills
+from vsum_core.stages.locate import locate
 from vsum_core.stages.publish import publish
+from vsum_core.stages.top_up import top_up
 from vsum_core.steps.step import STAGES, Step
 
-_SHARED = sample_video, export_stills, assemble_board, publish
+_SHARED = sample_video, find_shots, top_up, locate, export_stills, assemble_board, publish
 _TAKEN = (*RESERVED, "method", "keyframes")
 
 Steps = tuple[Step, ...]  # the last is the one that is registered, and the others come with it

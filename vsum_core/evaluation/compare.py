@@ -19,13 +19,15 @@ from vsum_core.engine.recipe import recipe_for
 from vsum_core.engine.registry import registry
 from vsum_core.engine.workers import WorkerPool
 from vsum_core.errors import NoVideo, UsageError, VsumError, printable, reason_for
+from vsum_core.evaluation.applying import command_for
 from vsum_core.evaluation.fidelity import Yardstick
 from vsum_core.evaluation.labels import Labels, load_labels, match_labels
 from vsum_core.evaluation.scores import as_text, mean_of
 from vsum_core.features.quality import measure
 from vsum_core.render.summary import data_url, decode_picture
 from vsum_core.render.templates import fill
-from vsum_core.settings.parameters import AUTO, Choices
+from vsum_core.settings.parameters import Choices
+from vsum_core.settings.toml import assignment
 from vsum_core.stages.decode import sample_video
 from vsum_core.steps.samples import stream_of
 from vsum_core.steps.source import Source
@@ -40,6 +42,7 @@ class Trial(BaseModel):
     """One combination of settings on one video."""
 
     label: str
+    command: str  # that applies it
     times_s: list[float]
     fidelity: float
     ratio: float
@@ -65,6 +68,7 @@ class MeanTrial(BaseModel):
     """One combination of settings on all the videos."""
 
     label: str
+    command: str  # that applies it
     mean: dict[str, float]
 
 
@@ -112,6 +116,7 @@ class _Comparer:
         base, labels = self.plan.job(source, usable_cores()), self.labels.get(source.name)
         yardsticks: dict[str, Yardstick] = {}
         pictures: dict[float, str] = {}
+        used: Choices = {}
         facts: dict[str, Any] = {"video": printable(source.name), "labels": labels, "overview_link": overview_link}
 
         def score(
@@ -123,9 +128,11 @@ class _Comparer:
             times_s = samples["time_s"][rows].tolist()
             jpegs = [jpeg for batch in samples.batches("jpeg", rows) for jpeg in batch]
             pictures.update(zip(times_s, map(data_url, jpegs), strict=True))
+            used.update(pipeline.recipe.used)
             unused = registry().unused(choices, pipeline.recipe.used)
             return Trial(
                 label=_name_of(choices),
+                command=command_for(self.plan.request, choices, source),
                 times_s=times_s,
                 **yardsticks[key].scores(yardsticks[key].vectors[rows]),
                 sharpness=1 - sum(measure(decode_picture(jpeg))["blur"] for jpeg in jpegs) / len(jpegs),
@@ -147,7 +154,9 @@ class _Comparer:
         in_all = set.intersection(*(set(trial.times_s) for trial in trials))
         name = layout.compare_page(source.name)
         comparison = Comparison(page=printable(self.plan.store.locate(name)), trials=trials)
-        page = fill("compare.html", comparison=comparison, pictures=pictures, in_all=in_all, **facts)
+        page = fill(
+            "compare.html", comparison=comparison, fixed=self._fixed(used), pictures=pictures, in_all=in_all, **facts
+        )
         write_own(self.plan.store, {name: page})
         return comparison
 
@@ -171,13 +180,29 @@ class _Comparer:
                 if self.labels and source.name not in self.labels:
                     overview.notes.append(f"{video} has no labels, so it is not in their scores")
         if overview.videos:
-            for trials in zip(*(each.trials for each in overview.videos.values()), strict=True):
-                overview.trials.append(MeanTrial(label=trials[0].label, mean=mean_of([t.scores for t in trials])))
+            used: Choices = {}
+            for choices, *trials in zip(
+                self.combinations, *(each.trials for each in overview.videos.values()), strict=True
+            ):
+                command, mean = command_for(self.plan.request, choices), mean_of([each.scores for each in trials])
+                overview.trials.append(MeanTrial(label=_name_of(choices), command=command, mean=mean))
+                used |= recipe_for(self.plan.recipes.config.choices | choices).used
             write_own(
-                self.plan.store, {layout.compare_overview(): fill("overview.html", overview=overview, links=links)}
+                self.plan.store,
+                {
+                    layout.compare_overview(): fill(
+                        "overview.html", overview=overview, links=links, fixed=self._fixed(used)
+                    )
+                },
             )
             overview.page = printable(self.plan.store.locate(layout.compare_overview()))
         return overview
+
+    def _fixed(self, used: Choices) -> dict[str, list[str]]:
+        """The settings that were not varied, and those of them that are not at their default."""
+        fixed = {name: assignment(name, value) for name, value in used.items() if name not in self.combinations[0]}
+        chosen = [text for name, text in fixed.items() if used[name] != registry().parameters.defaults[name]]
+        return {"all": list(fixed.values()), "chosen": chosen}
 
     def _decoded(self, job: Job) -> Pipeline:
         """Decoding is left to a worker, so that a video which hangs or crashes the decoder fails alone."""
@@ -189,7 +214,7 @@ class _Comparer:
 
 
 def _name_of(choices: Choices) -> str:
-    return ", ".join(f"{name}={AUTO if value is None else value}" for name, value in choices.items())
+    return ", ".join(assignment(name, value) for name, value in choices.items())
 
 
 def _link(page: str, target: str) -> str | None:

@@ -39,6 +39,7 @@ class Decoders:
         self.file, self.frame_s, self.pixels = video.file, video.frame_s, source.width * source.height
         self.threads = max(1, min(threads, _DECODER_MEMORY // (BYTES_PER_PIXEL * self.pixels + 1)))
         self.pool = ThreadPoolExecutor(self.threads)
+        self.reorders = source.has_b_frames
         self._name, self._gpu = source.name, gpu
         if gpu and source.codec.canonical_name == "av1":
             self._name = "av1"  # dav1d, the usual decoder, cannot use a GPU
@@ -89,7 +90,7 @@ class Playback:
         self._codec: av.VideoCodecContext | None = None
         self._decoders = decoders
         self._times: dict[int, tuple[float | None, float]] = {}
-        self._fed = 0
+        self.fed = 0  # packets so far
         self._has_picture = False  # until it has, predicted frames are changes to plain grey
         self._first_s: float | None = None
         self._last_s: float | None = None
@@ -115,16 +116,16 @@ class Playback:
         codec = self._codec = self._codec or self._decoders.take()
         # A frame with no timestamp takes its time from the packet that pushes it out, so none may be left out.
         may_skip = all(coded.shown_s is not None for coded in packets)
-        self._times = {number: times for number, times in self._times.items() if number > self._fed - _LONGEST_DELAY}
+        self._times = {number: times for number, times in self._times.items() if number > self.fed - _LONGEST_DELAY}
         try:
             for place, coded in enumerate(packets):
                 codec.skip_frame = "NONREF" if may_skip and place not in wanted else "DEFAULT"
                 if self._first_s is None:
                     self._first_s = coded.time_s
                     self._has_picture = coded.packet.is_discard or codec.name in _WAIT_FOR_A_PICTURE
-                self._times[self._fed] = coded.shown_s, coded.decoded_s
-                coded.packet.pts = coded.packet.dts = self._fed  # the decoder hands these on to the frames
-                self._fed += 1
+                self._times[self.fed] = coded.shown_s, coded.decoded_s
+                coded.packet.pts = coded.packet.dts = self.fed  # the decoder hands these on to the frames
+                self.fed += 1
                 yield from self._decode(codec, coded)
             if is_last:
                 yield from self._decode(codec, None)

@@ -20,6 +20,7 @@ _PROBED_PACKETS = 64
 _SIDE_BY_SIDE, _TOP_AND_BOTTOM = 1, 2  # FFmpeg's AVStereo3DType
 _NARROWEST, _WIDEST = 1.3, 2.6  # the shapes that a stereo film has
 _OWN_COLOURS = re.compile(r"DOVI configuration record:.* profile: (5,|(10|20),.*compatibility id: 0)")
+_PLAYED_AS_THEY_ARE = ("mov", "matroska", "ogg")  # by a browser; players of other formats count from 0
 _logging = threading.Lock()
 
 Crop = tuple[float, float, float, float]  # the shares of a frame that are not shown: left, right, top and bottom
@@ -37,6 +38,10 @@ class Facts:
     flip_y: bool
     interlaced: bool
     hdr: bool
+    width: int  # as it is shown
+    height: int
+    start_s: float  # what a browser's clock reads at vsum's time 0
+    has_audio: bool
 
 
 def orientation(frame: av.VideoFrame) -> tuple[bool, bool, bool] | None:
@@ -63,16 +68,37 @@ def read_facts(reader: PacketReader) -> Facts:
     crop, pixel_aspect = _crop(side_data, codec.width, codec.height), float(aspect or 0) * (aspect != own_aspect)
     if frame and (packing := frame.side_data.get("STEREO3D")) is not None:
         crop, pixel_aspect = _one_eye(bytes(packing), frame, float(own_aspect or 1), crop) or (crop, pixel_aspect)
+    turns = (frame and orientation(frame)) or (False, False, False)
+    size = shown_size(codec.width, codec.height, crop, pixel_aspect or float(own_aspect or 1))
+    width, height = map(round, reversed(size) if turns[0] else size)
     return Facts(
         codec.codec.canonical_name,
         1 / video.frame_s,
         codec.width * codec.height,
         pixel_aspect,
         crop,
-        *((frame and orientation(frame)) or (False, False, False)),
+        *turns,
         interlaced=codec.field_order in _INTERLACED_ORDERS,
         hdr=is_hdr(codec.color_trc),
+        width=width,
+        height=height,
+        start_s=max(reader.start_s, 0) if video.container.format.name.startswith(_PLAYED_AS_THEY_ARE) else 0,
+        has_audio=bool(video.container.streams.audio),
     )
+
+
+def window(width: int, height: int, crop: Crop) -> tuple[int, int, int, int]:
+    """The left, top, width and height of what is shown. A frame may be decoded at less than its full size."""
+    left, right = (round(share * width) for share in crop[:2])
+    top, bottom = (round(share * height) for share in crop[2:])
+    return left, top, max(width - left - right, 1), max(height - top - bottom, 1)
+
+
+def shown_size(width: int, height: int, crop: Crop, pixel_aspect: float) -> tuple[float, float]:
+    """A frame's width and height when cropped, with square pixels, before it is turned. No side is made smaller."""
+    aspect = pixel_aspect if 0.1 <= pixel_aspect <= 10 else 1.0  # players ignore an absurd one too
+    *_, width, height = window(width, height, crop)
+    return (width * aspect, height) if aspect >= 1 else (width, height / aspect)
 
 
 def _side_data(video: Video) -> str:

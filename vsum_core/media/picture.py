@@ -11,7 +11,7 @@ from av.video.reformatter import Interpolation, VideoReformatter
 
 from vsum_core.media.colour import WIDE_GAMUTS, is_hdr, narrow, tone_map
 from vsum_core.media.decoder import Shown
-from vsum_core.media.facts import Facts
+from vsum_core.media.facts import Facts, shown_size, window
 
 _BT709, _BT601, _BT2020 = 1, 6, 9  # FFmpeg's AVColorSpace
 _KNOWN_MATRICES = {1, 4, 5, 6, 7, 9}
@@ -31,11 +31,7 @@ _scalers = _Scalers()
 
 
 def square_size(shown: Shown, facts: Facts) -> tuple[float, float]:
-    """A frame's width and height when cropped, with square pixels, before it is turned. No side is made smaller."""
-    frame, aspect = shown.frame, facts.pixel_aspect or shown.pixel_aspect
-    aspect = aspect if 0.1 <= aspect <= 10 else 1.0  # players ignore an absurd one too
-    *_, width, height = _window(frame, facts)
-    return (width * aspect, height) if aspect >= 1 else (width, height / aspect)
+    return shown_size(shown.frame.width, shown.frame.height, facts.crop, facts.pixel_aspect or shown.pixel_aspect)
 
 
 def sample_scale(width: float, height: float) -> float:
@@ -49,6 +45,12 @@ def as_sample(shown: Shown, facts: Facts) -> np.ndarray:
     scale = sample_scale(*size)
     width, height = (max(32, 2 * round(side * scale / 2)) for side in size)
     return _upright(_to_rgb(_cropped(shown.frame, facts), width, height, Interpolation.AREA), facts)
+
+
+def as_thumbnail(frame: av.VideoFrame, width: int, height: int) -> np.ndarray:
+    """The frame in RGB as it is stored, which will do for holding it against its neighbours."""
+    frame.colorspace = _BT601
+    return _scalers.scaler.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1).to_ndarray()
 
 
 def as_still(frame: av.VideoFrame, size: tuple[float, float], facts: Facts, max_side_px: int) -> np.ndarray:
@@ -66,17 +68,12 @@ def deinterlace(frame: av.VideoFrame, neighbour: av.VideoFrame | None) -> av.Vid
     return _filtered(frames, name, options, len(frames) // 2)
 
 
-def _window(frame: av.VideoFrame, facts: Facts) -> tuple[int, int, int, int]:
-    """The left, top, width and height of what is shown. A frame may be decoded at less than its full size."""
-    left, right = (round(share * frame.width) for share in facts.crop[:2])
-    top, bottom = (round(share * frame.height) for share in facts.crop[2:])
-    return left, top, max(frame.width - left - right, 1), max(frame.height - top - bottom, 1)
-
-
 def _cropped(frame: av.VideoFrame, facts: Facts) -> av.VideoFrame:
     if not any(facts.crop):
         return frame
-    return _filtered([frame], "crop", "x={}:y={}:w={}:h={}:exact=1".format(*_window(frame, facts)))
+    return _filtered(
+        [frame], "crop", "x={}:y={}:w={}:h={}:exact=1".format(*window(frame.width, frame.height, facts.crop))
+    )
 
 
 def _filtered(frames: list[av.VideoFrame], name: str, options: str, wanted: int = 0) -> av.VideoFrame:

@@ -1,23 +1,11 @@
-"""What an output format is given: the summary, small pictures of its keyframes, and the reasons behind it."""
+"""What an output format is given: the summary, small pictures of its keyframes, and where its source is."""
 
 import io
 from dataclasses import dataclass
-from itertools import groupby
-from typing import Any, NamedTuple
 
-import numpy as np
 from PIL import Image
 
 from vsum_core.render.summary import Span, Summary
-
-
-class Interval(NamedTuple):
-    """Samples in a row that share a label."""
-
-    label: Any
-    start_s: float
-    end_s: float
-    samples: int
 
 
 @dataclass(frozen=True)
@@ -26,24 +14,13 @@ class Board:
     thumbnails: list[Image.Image]
     sheet_width_px: int
     source_url: str  # absolute, with odd characters quoted
-    source_link: str | None  # the same, relative to the video's folder, where a browser could follow that
-    segments: list[Interval]
-    groups: list[Interval]  # labelled with the keyframe's place
-    flaws: list[Interval]
+    source_links: list[str]  # where a browser may find it, from the video's folder; the likeliest first
+    first_frame_s: float
 
     def cues(self) -> list[tuple[Span, int]]:
         """Every span with its keyframe's place, in order of time."""
         spans = [(span, place) for place, keyframe in enumerate(self.summary.keyframes) for span in keyframe.spans]
         return sorted(spans, key=lambda cue: cue[0].start_s)
-
-
-def intervals(labels: np.ndarray, edges_s: np.ndarray) -> list[Interval]:
-    found, start = [], 0
-    for label, same in groupby(labels.tolist()):
-        end = start + len(list(same))
-        found.append(Interval(label, float(edges_s[start]), float(edges_s[end]), end - start))
-        start = end
-    return found
 
 
 def as_jpeg(picture: Image.Image, quality: int = 85) -> bytes:

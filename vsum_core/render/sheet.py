@@ -1,16 +1,17 @@
 """storyboard.jpg: a contact sheet."""
 
 import math
-from functools import cache
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from vsum_core.render.board import Board, as_jpeg, fitted
+from vsum_core.render.lettering import font, runs
 from vsum_core.render.summary import clock, timecode
 from vsum_core.steps.context import Context
 from vsum_core.steps.step import Files, output
 
 _PAPER, _INK, _FAINT = "#15171c", "#f2f3f5", "#9aa1ad"
+_MOST_COLUMNS = 12  # of portrait frames; past that the sheet grows taller, so that they stay legible
 _TALLEST_PX = 60_000  # JPEG ends at 65,535
 
 
@@ -21,7 +22,7 @@ def layout(count: int, width: int, height: int, sheet_width_px: int) -> tuple[in
     columns = min(
         range(1, count + 1), key=lambda n: abs(math.log(n / ideal)) + 0.6 * (-count % n) / n * min(1, 12 / count)
     )
-    columns = min(columns, sheet_width_px // (4 * gap))
+    columns = min(columns, max(1, int(_MOST_COLUMNS / max(aspect, 1))))
     tile = min((sheet_width_px - gap * (columns + 3)) / columns, 0.75 * sheet_width_px * aspect, width)
     tile = max(1, int(min(tile, _TALLEST_PX / math.ceil(count / columns) * aspect / 2)))
     return columns, tile, max(1, round(tile / aspect))
@@ -31,16 +32,17 @@ def _gap(width_px: int) -> int:
     return width_px // 130
 
 
-@cache
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    """Pillow's own font has no accents, so a common system font comes first."""
-    try:
-        return ImageFont.truetype("DejaVuSans.ttf", size)
-    except OSError:
-        return ImageFont.load_default(size)
+def _write_title(draw: ImageDraw.ImageDraw, title: str, place: tuple[float, int], size: int, room_px: int) -> None:
+    """One that is too long loses its start, where the folders are."""
+    while sum(own.getlength(piece) for piece, own in runs(title, size)) > room_px and len(title) > 4:
+        title = "..." + title[4:]
+    x, y = place
+    for piece, own in runs(title, size):
+        draw.text((x, y), piece, _INK, own, "ls")
+        x += own.getlength(piece)
 
 
-@output("formats.sheet", version=1)
+@output("formats.sheet", version=2)
 def write(context: Context, board: Board) -> Files:
     summary, gap = board.summary, _gap(board.sheet_width_px)
     count, first = len(summary.keyframes), summary.keyframes[0]
@@ -52,18 +54,15 @@ def write(context: Context, board: Board) -> Files:
     sheet = Image.new("RGB", (width, top + math.ceil(count / columns) * pitch[1] + gap), _PAPER)
     draw = ImageDraw.Draw(sheet)
 
-    title, heading = " ".join(summary.video.split()), _font(round(2.2 * gap))
-    while draw.textlength(title, heading) > width - 2 * left and len(title) > 4:
-        title = "..." + title[4:]
+    _write_title(draw, " ".join(summary.video.split()), (left, 4 * gap), round(2.2 * gap), width - left - 2 * gap)
     facts = [clock(summary.duration_s), f"{count} keyframe{'s' * (count != 1)}"] + ["incomplete"] * (
         not summary.complete
     )
-    draw.text((left, round(1.8 * gap)), title, _INK, heading)
-    draw.text((left, 5 * gap), "  ·  ".join(facts), _FAINT, _font(max(8, round(1.35 * gap))))
+    draw.text((left, 5 * gap), "  ·  ".join(facts), _FAINT, font(max(8, round(1.35 * gap))))
     needs_fractions = len({int(keyframe.time_s) for keyframe in summary.keyframes}) < count
     for place, (keyframe, picture) in enumerate(zip(summary.keyframes, board.thumbnails, strict=True)):
         x, y = left + place % columns * pitch[0], top + place // columns * pitch[1]
         sheet.paste(fitted(picture, tile_width, tile_height), (x, y))
         label = clock(keyframe.time_s) + timecode(keyframe.time_s)[-4:-2] * needs_fractions
-        draw.text((x, y + tile_height + text // 3), label + "  filler" * keyframe.filler, _FAINT, _font(text))
+        draw.text((x, y + tile_height + text // 3), label + "  filler" * keyframe.filler, _FAINT, font(text))
     return {"storyboard.jpg": as_jpeg(sheet, 88)}

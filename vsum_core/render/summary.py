@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 import cv2
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
 from vsum_core.errors import StorageError
 from vsum_core.storage import layout
@@ -61,6 +61,19 @@ class StreamFacts(Record):
     frame_rate: float
     interlaced: bool
     hdr: bool
+    width: int | None = None
+    """Of the picture as it is shown. Summaries from 0.1.0 lack this, and all that follows."""
+    height: int | None = None
+    start_s: float | None = None
+    """What to add to a time to get the file's own, in the containers that browsers play."""
+    timecode: str | None = None
+    """Of the first frame, if the file has one. A semicolon marks drop-frame."""
+    has_audio: bool | None = None
+
+
+class Location(Record):
+    latitude: float
+    longitude: float
 
 
 class Summary(Record):
@@ -75,6 +88,13 @@ class Summary(Record):
     complete: bool
     incomplete_reason: str | None
     stream: StreamFacts
+    shot_at: AwareDatetime | None = None
+    """When it was shot. Summaries from 0.1.0 lack this and the next three."""
+    shot_at_from: Literal["tags", "file"] | None = None
+    """Whether its tags say so, or only its file's date."""
+    camera: str | None = None
+    location: Location | None = None
+    """Only with `render.location`."""
     samples: int
     """How many frames were looked at."""
     method: str

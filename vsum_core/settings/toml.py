@@ -39,6 +39,13 @@ def parse_assignment(text: str) -> tuple[str, Any]:
         return name, value
 
 
+def assignment(name: str, value: Any) -> str:
+    """What `parse_assignment` reads."""
+    if isinstance(value, list | tuple):
+        return f"{name}={','.join(map(str, value))}"
+    return f"{name}={AUTO if value is None else str(value).lower() if isinstance(value, bool) else value}"
+
+
 def dump(config: Config) -> bytes:
     """Never empty, so that an empty file is known to be damaged."""
     return tomli_w.dumps(config.to_tables()).encode() or b"# Every setting has its default.\n"

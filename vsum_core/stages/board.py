@@ -1,6 +1,9 @@
 """Gathering what the method found, and the stills, into the summary and all else that a format may show."""
 
 import io
+from datetime import UTC, datetime
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -10,18 +13,22 @@ from vsum_core.algorithms.timeline import nearest
 from vsum_core.concurrency import thread_map
 from vsum_core.errors import printable
 from vsum_core.render import sheet
-from vsum_core.render.board import Board, Interval, intervals
-from vsum_core.render.summary import Keyframe, LeftOut, Poster, Span, StreamFacts, Summary
+from vsum_core.render.board import Board
+from vsum_core.render.summary import Keyframe, LeftOut, Location, Poster, Span, StreamFacts, Summary
 from vsum_core.settings.general import Count
 from vsum_core.settings.parameters import Parameters, nest
 from vsum_core.stages.export import Encoding, export_stills, is_intact, stills_key
+from vsum_core.stages.locate import Privacy
 from vsum_core.steps.context import Context
-from vsum_core.steps.samples import edges_s, stream_of
+from vsum_core.steps.samples import Stream, edges_s, first_frame_s, stream_of
+from vsum_core.steps.source import Source
 from vsum_core.steps.step import step
+from vsum_core.steps.tables import keyframe_addresses
 from vsum_core.storage import layout, locations
 from vsum_core.storage.artifact import Artifact, Unreadable
 
-_SMALLEST_THUMBNAIL_PX = 240
+_SMALLEST_THUMBNAIL_PX = 400
+_ADDED: dict[str, Any] = {"scores": {}, "filler": False, "reason": "added between the samples, to make up the count"}
 
 
 class Sheet(Parameters):
@@ -31,42 +38,54 @@ class Sheet(Parameters):
     """Pixels: the most that storyboard.jpg is wide."""
 
 
-@step("render.board", stage="render", version=3, schema=None)
+class _Interval(NamedTuple):
+    """Samples in a row that share a label."""
+
+    label: Any
+    start_s: float
+    end_s: float
+
+
+@step("render.board", stage="render", version=4, schema=None)
 def assemble_board(
     context: Context,
     samples: Artifact,
     select: Artifact,
     export: Artifact,
     cluster: Artifact | None = None,
-    segment: Artifact | None = None,
     flaws: Artifact | None = None,
     poster: Artifact | None = None,
+    top_up: Artifact | None = None,
+    location: Artifact | None = None,
     *,
     size: Sheet,
     count: Count,
     encoding: Encoding,
+    privacy: Privacy,
 ) -> Board:
     edges, stream, source = edges_s(samples), stream_of(samples), context.source
     grouped, places = _places(select, cluster)
-    place_of = dict(zip(grouped, places.tolist(), strict=True))
     flawed = dict(zip(flaws["sample"], flaws["flaw"], strict=True)) if flaws is not None else {}
-    # A sample that is in no group goes with the nearest that is, so that the spans cover the video.
-    spans = intervals(places[np.searchsorted(grouped, nearest(edges[:-1], grouped))], np.append(0, edges[1:]))
+    times_s = list(keyframe_addresses(samples, select, top_up))
+    if top_up:  # so there are more keyframes than samples, and each stands for the time until the next
+        spans, left_out = _intervals(np.arange(len(times_s)), np.r_[0, times_s[1:], edges[-1]]), []
+    else:  # a sample that is in no group goes with the nearest that is, so that the spans cover the video
+        spans = _intervals(places[np.searchsorted(grouped, nearest(edges[:-1], grouped))], np.append(0, edges[1:]))
+        left_out = _left_out(select, cluster, dict(zip(grouped, places.tolist(), strict=True)), flawed, edges)
+    verdicts = {
+        edges[row]: {"scores": dict(scores), "filler": row in flawed, "reason": reason}
+        for row, scores, reason in zip(select["sample"], select["scores"], select["reason"], strict=True)
+    }
     keyframes = [
         Keyframe(
-            time_s=samples["time_s"][row],
+            time_s=time_s,
             **{name: export[name][place] for name in ("image", "width", "height")},
             spans=[Span(start_s=each.start_s, end_s=each.end_s) for each in spans if each.label == place],
-            scores=dict(select["scores"][place]),
-            filler=row in flawed,
-            reason=select["reason"][place],
+            **verdicts.get(time_s, _ADDED),
         )
-        for place, row in enumerate(select["sample"])
+        for place, time_s in enumerate(times_s)
     ]
-    notes = []
-    if count.keyframes and len(keyframes) < count.keyframes:
-        why = f"it has only {len(samples)} samples; lower decode.interval_s for more"
-        notes.append(f"fewer than {count.keyframes} keyframes: {why}")
+    is_short = len(keyframes) < (count.keyframes or 0)
     summary = Summary(
         video=printable(source.name),
         source=printable(source.url),
@@ -74,28 +93,52 @@ def assemble_board(
         complete=stream.damage is None,
         incomplete_reason=stream.damage,
         stream=StreamFacts(**{name: getattr(stream, name) for name in StreamFacts.model_fields}),
-        samples=len(samples),
+        **_when_shot(stream, source),
+        camera=stream.camera,
+        location=Location(**location.table().to_pylist()[0]) if location else None,
+        samples=len(samples) + len(top_up or ()),
         method=context.settings["method"],
         settings=nest(context.settings),
-        notes=notes,
+        notes=[f"fewer than {count.keyframes} keyframes: the video has too few frames"] * is_short,
         files=[],
         stills_key=stills_key(context, encoding),
         content_key=stream.content_key,
         keyframes=keyframes,
-        poster=_poster(keyframes, select, poster),
-        left_out=_left_out(select, cluster, place_of, flawed, edges),
+        poster=_poster(keyframes, edges[poster["sample"][0]] if poster else None),
+        left_out=left_out,
     )
-    folder = context.store.locate(layout.video_folder(source.name))
     return Board(
         summary,
         _thumbnails(context, summary, size.sheet_width_px),
         size.sheet_width_px,
         source_url=locations.as_url(source.url),
-        source_link=locations.relative_url(source.url, folder) if context.is_on_one_server else None,
-        segments=intervals(segment["segment"], np.r_[0, edges[segment["sample"][1:]], edges[-1]]) if segment else [],
-        groups=_labelled(place_of, edges),
-        flaws=_labelled(flawed, edges),
+        source_links=_links(context),
+        first_frame_s=first_frame_s(samples),
     )
+
+
+def _when_shot(stream: Stream, source: Source) -> dict[str, Any]:
+    if stream.shot_at or source.modified_s is None:
+        return {"shot_at": stream.shot_at, "shot_at_from": stream.shot_at and "tags"}
+    return {"shot_at": datetime.fromtimestamp(int(source.modified_s), UTC), "shot_at_from": "file"}
+
+
+def _links(context: Context) -> list[str]:
+    """A page can be opened through a symbolic link or past it, and can be copied elsewhere."""
+    url, folder = context.source.url, context.store.locate(layout.video_folder(context.source.name))
+    pairs = [(url, folder), (locations.real(url), locations.real(folder))] if context.is_on_one_server else []
+    links = [locations.relative_url(*pair) for pair in pairs]
+    is_for_browsers = locations.scheme_of(url) in ("", *locations.WEB)
+    return list(dict.fromkeys(filter(None, [*links, locations.as_url(url) * is_for_browsers])))
+
+
+def _intervals(labels: np.ndarray, edges: np.ndarray) -> list[_Interval]:
+    found, start = [], 0
+    for label, same in groupby(labels.tolist()):
+        end = start + len(list(same))
+        found.append(_Interval(label, float(edges[start]), float(edges[end])))
+        start = end
+    return found
 
 
 def _places(select: Artifact, cluster: Artifact | None) -> tuple[np.ndarray, np.ndarray]:
@@ -110,10 +153,10 @@ def _places(select: Artifact, cluster: Artifact | None) -> tuple[np.ndarray, np.
     return cluster["sample"][is_shown], np.array([place_of[group] for group in cluster["group"][is_shown]])
 
 
-def _poster(keyframes: list[Keyframe], select: Artifact, poster: Artifact | None) -> Poster:
+def _poster(keyframes: list[Keyframe], time_s: float | None) -> Poster:
     """Where the method names none, it is the keyframe that stands for the most time."""
     longest = max(keyframes, key=lambda keyframe: (not keyframe.filler, keyframe.stands_for_s))
-    chosen = longest if poster is None else keyframes[select["sample"].tolist().index(poster["sample"][0])]
+    chosen = next((keyframe for keyframe in keyframes if keyframe.time_s == time_s), longest)
     return Poster(time_s=chosen.time_s, image=chosen.image)
 
 
@@ -131,15 +174,9 @@ def _left_out(
     shown_s = edges[select["sample"]]
     return [
         LeftOut(start_s=each.start_s, end_s=each.end_s, reason=each.label[0], keyframe=each.label[1])
-        for each in intervals(labels, edges)
+        for each in _intervals(labels, edges)
         if not ((each.start_s <= shown_s) & (shown_s < each.end_s)).any()
     ]
-
-
-def _labelled(labels: dict[int, object], edges: np.ndarray) -> list[Interval]:
-    """The intervals of the samples that have a label."""
-    everywhere = np.array([labels.get(row) for row in range(len(edges) - 1)], object)
-    return [each for each in intervals(everywhere, edges) if each.label is not None]
 
 
 def _thumbnails(context: Context, summary: Summary, sheet_width_px: int) -> list[Image.Image]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import islice
-from typing import Literal
+from typing import Any, Literal
 
 from av.codec.hwaccel import HWAccel
 from pydantic import Field
@@ -19,6 +19,7 @@ from vsum_core.media.packets import PacketReader
 from vsum_core.media.sampling.decisions import Pace
 from vsum_core.media.sampling.picking import Sample
 from vsum_core.media.sampling.sampler import Sampler
+from vsum_core.media.tags import read_tags
 from vsum_core.settings.parameters import Parameters
 from vsum_core.steps.context import Context
 from vsum_core.steps.samples import SCHEMA, Stream
@@ -54,7 +55,7 @@ class Hardware(Parameters):
     """`cuda` samples with NVDEC, and falls back to the CPU for a stream that the card cannot decode."""
 
 
-@step("decode.sample_video", stage="decode", name="samples", version=3, schema=SCHEMA, watchdog=True)
+@step("decode.sample_video", stage="decode", name="samples", version=4, schema=SCHEMA, watchdog=True)
 def sample_video(context: Context, *, sampling: Sampling, hardware: Hardware) -> Iterator[Rows]:
     with context.open_source() as file, open_video(file) as video:
         reader = PacketReader(video)
@@ -65,13 +66,13 @@ def sample_video(context: Context, *, sampling: Sampling, hardware: Hardware) ->
         facts, pace = read_facts(reader), _pace(video, sampling)
         _refuse_early(video, pace)
         try:
-            yield from _batches(
+            yield from sample_batches(
                 reader, facts, pace, context.threads, gpu, trust_keyframes=keyframes_stand_alone(reader)
             )
         except _KeyframesMislead:
             yield START_OVER
             video.rewind()
-            yield from _batches(PacketReader(video), facts, pace, context.threads, gpu, trust_keyframes=False)
+            yield from sample_batches(PacketReader(video), facts, pace, context.threads, gpu, trust_keyframes=False)
 
 
 def _pace(video: Video, sampling: Sampling) -> Pace:
@@ -87,8 +88,8 @@ def _pace(video: Video, sampling: Sampling) -> Pace:
     return Pace(interval_s, max_gap_s, even=False)
 
 
-def _batches(
-    reader: PacketReader, facts: Facts, pace: Pace, threads: int, gpu: HWAccel | None, *, trust_keyframes: bool
+def sample_batches(
+    reader: PacketReader, facts: Facts, pace: Pace, threads: int, gpu: HWAccel | None = None, *, trust_keyframes: bool
 ) -> Iterator[Rows]:
     video, groups = reader.video, read_groups(reader, trust_keyframes=trust_keyframes)
     with decoders_for(video, threads, options=_shortcuts(video), gpu=gpu) as decoders:
@@ -110,8 +111,13 @@ def _batches(
     if not batch:
         raise BadVideo("no frame decodes: " + ("; ".join(damage) or "its video stream is empty"))
     duration_s = max(sampler.end_s, batch[-1].time_s + video.frame_s)
-    reason, key = "; ".join(damage) or None, content_key_of(video.file)
-    yield _rows(batch, Stream(**asdict(facts), duration_s=round(duration_s, 6), damage=reason, content_key=key))
+    found: dict[str, Any] = {
+        "duration_s": round(duration_s, 6),
+        "damage": "; ".join(damage) or None,
+        "content_key": content_key_of(video.file),
+        "trusts_keyframes": trust_keyframes,
+    }
+    yield _rows(batch, Stream(**asdict(facts) | asdict(read_tags(video)) | found))
 
 
 def _shortcuts(video: Video) -> dict[str, str]:

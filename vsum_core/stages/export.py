@@ -15,8 +15,9 @@ from vsum_core.render.summary import Summary, timecode
 from vsum_core.settings.parameters import Parameters
 from vsum_core.steps.context import Context
 from vsum_core.steps.keys import digest
-from vsum_core.steps.samples import address_of, stream_of
+from vsum_core.steps.samples import stream_of
 from vsum_core.steps.step import step
+from vsum_core.steps.tables import keyframe_addresses
 from vsum_core.storage import layout
 from vsum_core.storage.artifact import Artifact, Rows
 
@@ -66,13 +67,16 @@ def is_intact(image: str, content: bytes | None) -> bool:
 
 
 @step("export.export", stage="export", version=_VERSION, schema=_SCHEMA, watchdog=True, still_holds=_are_there)
-def export_stills(context: Context, samples: Artifact, select: Artifact, *, encoding: Encoding) -> Rows:
+def export_stills(
+    context: Context, samples: Artifact, select: Artifact, top_up: Artifact | None = None, *, encoding: Encoding
+) -> Rows:
     stream, store, rows = stream_of(samples), context.store, select["sample"]
     if not len(rows) or rows[0] < 0 or (np.diff(rows) <= 0).any():
         raise ValueError("a method must select at least one sample, each once, in rising order")
-    times_s = samples["time_s"][rows].tolist()
+    addresses = keyframe_addresses(samples, select, top_up)
+    times_s = list(addresses)
     stills = {} if context.is_forced else _published(context, stills_key(context, encoding), times_s)
-    wanted = {address_of(samples, row): t for row, t in zip(rows, times_s, strict=True) if t not in stills}
+    wanted = {address: time_s for time_s, address in addresses.items() if time_s not in stills}
     extension, quality_flag = _ENCODINGS[encoding.format]
 
     def encode(rgb: np.ndarray) -> tuple[bytes, int, int]:

@@ -13,6 +13,7 @@ from vsum_core.concurrency import thread_map
 from vsum_core.media.facts import Facts
 from vsum_core.media.packets import Anchor
 from vsum_core.media.stills import Address
+from vsum_core.media.tags import Tags
 from vsum_core.steps.context import Context
 from vsum_core.storage.artifact import Artifact, Rows
 
@@ -30,10 +31,11 @@ _AT_ONCE = 8
 
 
 @dataclass(frozen=True)
-class Stream(Facts):
+class Stream(Facts, Tags):
     duration_s: float
     damage: str | None
     content_key: str
+    trusts_keyframes: bool
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -41,6 +43,11 @@ class Stream(Facts):
 
 def stream_of(samples: Artifact) -> Stream:
     return Stream(**json.loads(samples["stream"][-1]))
+
+
+def first_frame_s(samples: Artifact) -> float:
+    """When the first frame is shown. The first sample is that frame, unless an edit list hides its keyframe."""
+    return 0.0 if samples["number"][0] else float(samples["time_s"][0])
 
 
 def edges_s(samples: Artifact) -> np.ndarray:

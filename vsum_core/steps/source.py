@@ -49,6 +49,7 @@ class Source:
     query: str = field(default="", repr=False)  # of a web address
     files: tuple[str, ...] = ()  # that the records say vsum has written to its folder
     former: Former | None = None
+    modified_s: float | None = None  # the file's date
 
     @property
     def url(self) -> str:

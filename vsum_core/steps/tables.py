@@ -3,7 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from vsum_core.steps.samples import seconds_of
+from vsum_core.media.stills import Address
+from vsum_core.steps.samples import address_of, seconds_of
 from vsum_core.storage.artifact import Artifact, Rows
 
 # A row for each sample that still counts, with the kept sample that stands for it: itself, if it is kept.
@@ -54,3 +55,11 @@ def select_rows(
     chosen = np.sort(chosen)
     each = [[(name, round(float(values[place]), 4)) for name, values in scores.items()] for place in chosen]
     return {"sample": rows[chosen], "scores": each, "reason": np.broadcast_to(reason, len(rows))[chosen].tolist()}
+
+
+def keyframe_addresses(samples: Artifact, select: Artifact, top_up: Artifact | None) -> dict[float, Address]:
+    """By time, in order: those of the method's choices, and of the frames that make up the count."""
+    chosen = [(samples, row) for row in select["sample"]] + [
+        (top_up, row) for row in range(len(top_up or ())) if top_up
+    ]
+    return dict(sorted((float(table["time_s"][row]), address_of(table, row)) for table, row in chosen))

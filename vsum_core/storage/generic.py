@@ -2,14 +2,17 @@
 
 import os
 import posixpath
+import re
 import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
 import fsspec
+from pydantic import TypeAdapter, ValidationError
 
 from vsum_core.errors import UsageError
 from vsum_core.storage.locations import scheme_of, without_scheme
@@ -20,7 +23,9 @@ from vsum_core.storage.store import STAGED, Entry
 
 _GOOGLE, _AZURE = ("gs", "gcs"), ("az", "abfs", "abfss")
 # What file systems call a fact that changes with a file's content, the surest first.
-_TOKENS = ("generation", "etag", "ETag", "sha", "mtime", "modify", "last_modified", "modified", "updated", "created")
+_DATES = ("mtime", "modify", "last_modified", "modified", "updated", "created")
+_TOKENS = ("generation", "etag", "ETag", "sha", *_DATES)
+_DATE = TypeAdapter(datetime)
 
 
 def _arguments(scheme: str, options: StorageOptions) -> dict[str, Any]:
@@ -112,4 +117,13 @@ class GenericStore(RemoteStore):
 
 def _entry(name: str, facts: dict[str, Any]) -> Entry:
     token = next((facts[each] for each in _TOKENS if facts.get(each)), "")
-    return Entry(name, int(facts["size"]), str(token).strip('"'))
+    date = next((facts[each] for each in _DATES if facts.get(each)), None)
+    return Entry(name, int(facts["size"]), str(token).strip('"'), modified_s=_seconds(date))
+
+
+def _seconds(date: Any) -> float | None:
+    """Each file system has its own kind of date. FTP's is digits alone, in UTC."""
+    with suppress(ValidationError):
+        date = _DATE.validate_python(re.sub(r"^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)", r"\1-\2-\3T\4:\5:\6", str(date)))
+        return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
+    return None

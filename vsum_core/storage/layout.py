@@ -5,6 +5,7 @@ import re
 SETTINGS = "vsum.toml"
 CATALOG = "catalog.parquet"
 INDEX = "index.html"  # the archive's page, and within a video's folder that video's
+REMARKS = "remarks.js"  # what the pages of videos say that only the whole archive knows
 VIDEOS, RUNS, CACHE, COMPARE = "videos", "runs", "cache", "compare"
 OWN_FOLDERS = VIDEOS, RUNS, CACHE, COMPARE
 STAGING = f"{CACHE}/staging"
@@ -38,9 +39,9 @@ def split_video_file(path: str) -> tuple[str, str]:
     return (owner, f"{STILLS}/{name}") if owner and folder == STILLS else (video, name)
 
 
-def index_seen_from(video: str) -> str:
-    """The archive's page, relative to a video's folder."""
-    return "../" * (video_folder(video).count("/") + 1) + INDEX
+def top_seen_from(video: str) -> str:
+    """The DEST, relative to a video's folder."""
+    return "../" * (video_folder(video).count("/") + 1)
 
 
 def still(stamp: str, checksum: str, extension: str) -> str:

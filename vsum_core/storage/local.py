@@ -35,7 +35,7 @@ def _faults(action: str, path: str) -> Iterator[None]:
 
 
 def _entry(name: str, facts: os.stat_result) -> Entry:
-    return Entry(name, facts.st_size, str(facts.st_mtime_ns))
+    return Entry(name, facts.st_size, str(facts.st_mtime_ns), modified_s=facts.st_mtime)
 
 
 def _lock(descriptor: int, flags: int = 0) -> bool:

@@ -70,7 +70,9 @@ class S3Store(RemoteStore):
         return self._system.cat_file(f"{self._bucket}/{self._prefix}{name}", start=start, end=end)
 
     def _put(self, name: str, body: bytes, content_type: str) -> None:
-        self._system.pipe_file(f"{self._bucket}/{self._prefix}{name}", body, ContentType=content_type)
+        # A page keeps its address when it changes, so a cache has to ask whether it has.
+        caching = {"CacheControl": "no-cache"} if content_type == "text/html" else {}
+        self._system.pipe_file(f"{self._bucket}/{self._prefix}{name}", body, ContentType=content_type, **caching)
 
     def _remove(self, name: str) -> None:
         self._system.call_s3("delete_object", Bucket=self._bucket, Key=self._prefix + name)
@@ -124,4 +126,5 @@ class S3Store(RemoteStore):
 
     def _entry(self, item: dict[str, Any]) -> Entry:
         cold = item.get("StorageClass") in _COLD_CLASSES and "RestoreExpiryDate" not in item.get("RestoreStatus", {})
-        return Entry(item["Key"].removeprefix(self._prefix), item["Size"], item["ETag"].strip('"'), cold)
+        name = item["Key"].removeprefix(self._prefix)
+        return Entry(name, item["Size"], item["ETag"].strip('"'), cold, item["LastModified"].timestamp())

@@ -19,6 +19,7 @@ class Entry(NamedTuple):
     size: int
     token: str  # changes when the content does: an ETag, or the modification time
     cold: bool = False
+    modified_s: float | None = None  # since 1970
 
 
 class SourceFile(io.RawIOBase):

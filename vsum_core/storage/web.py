@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from email.utils import mktime_tz, parsedate_tz
 from functools import cache
 
 import httpx
@@ -49,7 +50,9 @@ class WebStore(RemoteStore):
                 raise StorageError(f"{self.locate(name)} is a web page; give the address of each video")
             if "Content-Length" not in headers:
                 raise StorageError(f"cannot read {self.locate(name)}: the server does not say how large it is")
-            return Entry(name, int(headers["Content-Length"]), headers.get("ETag", headers.get("Last-Modified", "")))
+            modified = headers.get("Last-Modified", "")
+            modified_s = mktime_tz(date) if (date := parsedate_tz(modified)) else None
+            return Entry(name, int(headers["Content-Length"]), headers.get("ETag", modified), modified_s=modified_s)
         return None
 
     def open(self, name: str, size: int) -> SourceFile:

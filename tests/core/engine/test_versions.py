@@ -20,7 +20,16 @@ from vsum_core.engine.registry import registry
 from vsum_core.methods.story import backdrops, flaws, groups, likeness, pictures
 
 RECORDED = Path(__file__).with_name("versions.json")
-IN_THE_FILE = ("seek_to", "position", "checksum", "end_byte", "jpeg", "image", "stills_key")  # not the step's doing
+IN_THE_FILE = (
+    "seek_to",
+    "position",
+    "checksum",
+    "end_byte",
+    "jpeg",
+    "image",
+    "stills_key",
+    "mp4",
+)  # not the step's doing
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +88,9 @@ def observe(videos, out, methods):
                         each: signature(made.table()[each]) for each in step.schema.names if each not in IN_THE_FILE
                     }
                 elif isinstance(made, dict):
-                    output = {file: content.count(b"\n") for file, content in made.items() if file[-3:] != "jpg"}
+                    output = {
+                        file: content.count(b"\n") for file, content in made.items() if file[-3:] not in ("jpg", "mp4")
+                    }
                 else:
                     continue
                 found[f"{step.id} {video.stem} {pipeline.recipe.keys[name]}"] = output

@@ -7,6 +7,7 @@ import jinja2
 
 from vsum_core.render.summary import clock, timecode
 from vsum_core.settings.parameters import flatten
+from vsum_core.settings.toml import assignment
 
 
 @cache
@@ -15,9 +16,9 @@ def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, auto_reload=False
     )
-    environment.filters.update(
-        clock=clock, timecode=timecode, flatten=flatten, hue=lambda place: (210 + 137 * place) % 360
-    )
+    environment.filters.update(clock=clock, timecode=timecode, flatten=flatten, assignment=assignment)
+    environment.filters["sentence"] = lambda text, end=".": text[:1].upper() + text[1:] + end
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment
 
 
