@@ -15,6 +15,7 @@ _FLAT = 8  # grey levels
 _SPIKE = 2.0  # times the packets around it
 _SPAN = 8  # packets either side, which hold four P frames even with three B frames to each
 _REDRAWN = 0.15  # of a keyframe's bytes: a smaller packet changes too little to be a cut
+_RHYTHM = 2  # frames, by which regular groups differ
 _AROUND_S = 0.6  # the detector needs to see what came before and after
 
 
@@ -34,13 +35,13 @@ def between_samples(times_s: np.ndarray, cells: np.ndarray) -> Passages:
 def within_groups(groups: Iterable[Group], known: Passages, start_s: float) -> Iterator[tuple[Group, Wanted]]:
     """Each group, with what is known, and the moments at which its packets, or those just before, show a jump."""
     recent_s: list[float] = []
-    key_size, lengths = 0, set[int]()
+    key_size = longest = last = 0
     for group in groups:
         key_size = key_size if group.continues else group.sizes[0]
         jumps_s = group.times_s[1:][_jumps(group.sizes[1:], key_size)].tolist()
-        if len(group.sizes) < max(lengths, default=np.inf) or len(group.sizes) not in lengths:  # a keyframe out of turn
+        if all(abs(len(group.sizes) - usual) > _RHYTHM for usual in (longest, last)):  # a keyframe out of turn ends it
             jumps_s.append(group.end_s)
-        lengths = {len(group.sizes)} | {each for each in lengths if each > len(group.sizes)}
+        longest, last = max(longest, len(group.sizes)), len(group.sizes)
         recent_s = [each for each in recent_s if each + _AROUND_S > group.start_s] + jumps_s
         near = Passages((each - _AROUND_S, each + _AROUND_S) for each in recent_s)
         yield group, partial(_is_in_any, (known, near), start_s)
