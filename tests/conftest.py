@@ -11,8 +11,10 @@ import pytest
 from hypothesis import settings
 
 from support import browsers, servers
-from support.runs import ROOT
+from support.runs import ROOT, cli
 from support.videos import write_video
+from vsum_core.errors import VsumError
+from vsum_core.features.embedding import Model, fetch
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -71,6 +73,24 @@ def archive(clips, tmp_path):
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "out"
+
+
+@pytest.fixture(scope="session")
+def model():
+    """The default model's folder."""
+    try:
+        return fetch(Model())
+    except VsumError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def searchable(model, clips, tmp_path_factory):
+    """A DEST of the clips, and one more of a cat and a rocket, which was shot in 2020."""
+    videos = shutil.copytree(clips, tmp_path_factory.mktemp("searchable") / "in")
+    os.utime(write_video(videos / "trips/old <b>.avi", [(3, 6), (2, 6)], "mpeg4"), (1.6e9, 1.6e9))
+    cli("run", videos, "--out", videos.parent / "out", "--searchable", "--keyframes", 2, "--save")
+    return videos.parent / "out"
 
 
 @pytest.fixture(scope="module")

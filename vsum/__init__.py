@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from vsum.api import features, summarize
+    from vsum.api import features, search, summarize
+    from vsum_core.archive.search.query import Hit
     from vsum_core.errors import VsumError
     from vsum_core.render.summary import Keyframe, Summary
 
-__all__ = ["Keyframe", "Summary", "VsumError", "features", "summarize"]
+__all__ = ["Hit", "Keyframe", "Summary", "VsumError", "features", "search", "summarize"]
 
-_HOMES = {"features": "vsum.api", "summarize": "vsum.api", "VsumError": "vsum_core.errors"}
+_HOMES = {**dict.fromkeys(("Hit", "features", "search", "summarize"), "vsum.api"), "VsumError": "vsum_core.errors"}
 
 
 def __getattr__(name: str) -> Any:

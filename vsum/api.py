@@ -5,6 +5,7 @@ import tempfile
 import warnings
 from collections.abc import Mapping
 from contextlib import ExitStack
+from datetime import date
 from typing import Any
 
 import pyarrow as pa
@@ -14,6 +15,7 @@ from vsum_core.archive.plan import make_plan
 from vsum_core.archive.report import Remark
 from vsum_core.archive.request import Request
 from vsum_core.archive.run import run_here
+from vsum_core.archive.search.query import Hit, Scope, searcher_for
 from vsum_core.engine.registry import registry
 from vsum_core.errors import VsumError
 from vsum_core.render.summary import Summary
@@ -21,6 +23,7 @@ from vsum_core.settings import toml
 from vsum_core.settings.config import Config
 from vsum_core.settings.parameters import flatten
 from vsum_core.steps.step import Stage
+from vsum_core.storage.locations import normalize
 from vsum_core.storage.options import StorageOptions
 
 
@@ -128,6 +131,41 @@ def features(
             raise error
         warnings.warn(str(error), stacklevel=2)
     return pa.concat_tables(tables or [export.schema.empty_table()])
+
+
+def search(
+    dest: str | os.PathLike[str],
+    query: str | None = None,
+    *,
+    like: str | os.PathLike[str] | None = None,
+    limit: int = 10,
+    folder: str = "",
+    since: date | str | None = None,
+    until: date | str | None = None,
+    model_folder: str | os.PathLike[str] | None = None,
+    dest_options: Mapping[str, Any] | None = None,
+) -> list[Hit]:
+    """The best moments for a sentence or a picture, as `vsum search` finds them.
+
+    The model and the index stay in memory, so only the first call takes seconds.
+
+    Args:
+        dest: a DEST that was made with the setting `searchable`.
+        query: what is to be seen.
+        like: a picture to search by instead: a file, a URL, or a hit's `image`.
+        limit: the most hits.
+        folder: only the videos whose names are under this folder.
+        since: only the videos shot on or after this day.
+        until: only the videos shot on or before this day.
+        model_folder: where the index's model is on this machine, if not where it was.
+        dest_options: how to reach the DEST.
+
+    Raises:
+        VsumError: the call is wrong, or the index, the model or the extra `search` is missing.
+    """
+    picture, model = (os.fspath(path) if path else None for path in (like, model_folder))
+    searcher = searcher_for(normalize(dest), StorageOptions.checked(dest_options), model, warnings.warn)
+    return searcher.search(searcher.query(query, picture), limit, Scope.of(folder, since, until))
 
 
 def _error(what: str, problem: Remark) -> VsumError:

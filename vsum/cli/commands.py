@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from vsum.cli import running, tuning, upkeep
+from vsum.cli import finding, running, tuning, upkeep
 from vsum.cli.output import tell
 from vsum_core.errors import BadVideo, NoVideo, StepFailed, VsumError, reason_for
 
@@ -43,6 +43,9 @@ for command in (
     tuning.print_config,
     tuning.features,
     tuning.evaluate,
+    finding.search,
+    finding.copies,
+    finding.browse,
     upkeep.status,
     upkeep.prune,
 ):

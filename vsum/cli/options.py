@@ -83,6 +83,7 @@ settings = _together(
         "--method", metavar="NAME", help=f"How keyframes are chosen: {', '.join(registry().methods)}.  [default: story]"
     ),
     click.option("--keyframes", metavar="N", help="Exactly N a video; otherwise the content decides."),
+    click.option("--searchable/--no-searchable", default=None, help="Index every view, for vsum search."),
     click.option("--config", "config_file", metavar="FILE", help="TOML settings, one table a stage; see vsum config."),
     assignments,
     stores,
@@ -119,6 +120,7 @@ def make_request(
     *,
     method: str | None,
     keyframes: str | None,
+    searchable: bool | None,
     config_file: str | None,
     assignments: tuple[str, ...],
     include: tuple[str, ...] = (),
@@ -128,7 +130,8 @@ def make_request(
     if not sources and not rest.get("from_list"):
         raise click.UsageError("Give a SOURCE, or --from-list.")
     choices = dict(map(toml.parse_assignment, assignments))
-    choices |= {name: value for name, value in (("method", method), ("keyframes", keyframes)) if value is not None}
+    named = {"method": method, "keyframes": keyframes, "searchable": searchable}
+    choices |= {name: value for name, value in named.items() if value is not None}
     config = toml.parse_file(config_file, registry().checked) if config_file else Config()
     config = config.overridden(Config(choices)).checked(registry().checked)
     return Request(sources, config=config, scope=Scope(include, exclude), **rest)

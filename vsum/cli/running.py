@@ -21,6 +21,7 @@ def _carry_out(plan: Plan, work: Callable[[Plan, Listener], Report], page: str, 
     if dry_run:
         output.conclude(dry_run_report(plan), page, **style)
         return 0
+    plan.fetch_models(tell)
     with output.progress(len(plan.todo)) as listener:
         report = work(plan, listener)
     page = next((each for each in (page, layout.INDEX) if plan.store.stat(each)), "")

@@ -1,9 +1,10 @@
 """A feature family of a DEST's videos as tables, with a row for each sample."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TypeVar
 
 import pyarrow as pa
 
@@ -28,6 +29,8 @@ from vsum_core.storage.locations import is_same_file, normalize
 from vsum_core.storage.options import NO_OPTIONS, StorageOptions
 from vsum_core.storage.retries import retrying
 
+T = TypeVar("T")
+
 
 @dataclass
 class FeatureExport:
@@ -44,29 +47,31 @@ class FeatureExport:
         if self.family not in (families := registry().features):
             raise UsageError(f"there is no feature family {self.family}; there are {', '.join(families)}")
         self.choices = registry().checked(self.choices)
-        self._store, state = open_archive(self.dest, self.dest_options)
-        self._saved = saved_config(self._store)
-        self.records = list(dict.fromkeys(_find(state, each) for each in self.videos)) or state.published
+        self.store, self.state = open_archive(self.dest, self.dest_options)
+        self._saved = saved_config(self.store)
+        self.records = list(dict.fromkeys(_find(self.state, each) for each in self.videos)) or self.state.published
         own = [(each.name, _widened(each.type)) for each in families[self.family][-1].schema or ()]
         self.schema = pa.schema([("video", pa.string()), ("time_s", pa.float64()), *own])
         self.failures: list[Remark] = []
 
     def tables(self) -> Iterator[pa.Table]:
-        """One for each video that does not fail, in order of name. What is missing is computed, and cached."""
-        at_once = min(usable_cores(), len(self.records)) or 1
-        pool = WorkerPool(at_once)
-        work = thread_map(partial(self._table, pool, usable_cores() // at_once), self.records, at_once)
-        with single_threaded(), closing(work), pool:  # the pool ends first: the threads cannot while their workers live
-            for record, table in zip(self.records, work, strict=True):
-                if isinstance(table, Outcome):
-                    video, reason = printable(record.video), table.reason or ""
-                    self.failures.append(
-                        Remark(video=video, stage=table.stage, reason=reason, traceback=table.traceback)
-                    )
-                else:
-                    yield table
+        """One for each video that does not fail, in order of name."""
+        return (table for _, table in self.each(self._rows, self.records))
 
-    def _table(self, pool: WorkerPool, threads: int, record: Record) -> pa.Table | Outcome:
+    def each(self, function: Callable[..., T], records: Sequence[Record]) -> Iterator[tuple[Record, T]]:
+        """What a function makes of each record, its samples and the family. What is missing is computed, and cached."""
+        at_once = min(usable_cores(), len(records)) or 1
+        pool = WorkerPool(at_once)
+        work = thread_map(partial(self._apply, function, pool, usable_cores() // at_once), records, at_once)
+        with single_threaded(), closing(work), pool:  # the pool ends first: the threads cannot while their workers live
+            for record, made in zip(records, work, strict=True):
+                if isinstance(made, Outcome):
+                    video, reason = printable(record.video), made.reason or ""
+                    self.failures.append(Remark(video=video, stage=made.stage, reason=reason, traceback=made.traceback))
+                else:
+                    yield record, made
+
+    def _apply(self, function: Callable[..., T], pool: WorkerPool, threads: int, record: Record) -> T | Outcome:
         try:
             job = retrying()(self._job, record, threads)
             if (pipeline := Pipeline(job)).needs_watchdog:
@@ -74,16 +79,16 @@ class FeatureExport:
                     if (outcome := attempt(job, partial(retrying(), run_stage))).fault:
                         return outcome
                 pipeline = Pipeline(job)
-            return retrying()(pipeline.apply, partial(self._rows, record), (sample_video.name, self.family))
+            return retrying()(pipeline.apply, partial(function, record), (sample_video.name, self.family))
         except VsumError as error:
             return Outcome.of(error, "features", Result())
 
     def _job(self, record: Record, threads: int) -> Job:
-        summary, known = Summary.load(self._store, record.video), registry().parameters.defaults
+        summary, known = Summary.load(self.store, record.video), registry().parameters.defaults
         used = {name: value for name, value in flatten(summary.settings if summary else {}).items() if name in known}
         recipe = recipe_for(self._saved.of(record.video) | used | self.choices, self.family)
         source = Source(record.video, record.root, record.path, record.fingerprint, options=self.source_options)
-        return Job.of(source, self._store.url, self.dest_options, recipe, threads=threads)
+        return Job.of(source, self.store.url, self.dest_options, recipe, threads=threads)
 
     def _rows(self, record: Record, **artifacts: Artifact) -> pa.Table:
         times_s, own = artifacts[sample_video.name]["time_s"], artifacts[self.family].table()

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
+from vsum_core.archive.copies.result import Saved
 from vsum_core.archive.ownership import GENERATOR
 from vsum_core.archive.state import State
 from vsum_core.archive.wide import Archive
@@ -29,7 +30,11 @@ def write(archive: Archive) -> Files:
     page = fill("archive.html", videos=videos, troubles=troubles, usual=usual, **totals)
     # A page says by itself that its video is incomplete.
     remarks = {name: trouble for name, trouble in troubles.items() if trouble.kind != "incomplete"}
-    script = b"// %s\nremark(%s);\n" % (GENERATOR, json.dumps(list(remarks.items())).encode())
+    copies = [
+        (video, other, quote(os.fsencode(other)), words)
+        for video, other, words in (Saved.load(archive.store, state) or Saved()).each_way()
+    ]
+    script = b"// %s\nremark(...%s);\n" % (GENERATOR, json.dumps([list(remarks.items()), copies]).encode())
     return {layout.INDEX: page, layout.REMARKS: script}
 
 

@@ -18,10 +18,12 @@ from vsum_core.engine.job import Job
 from vsum_core.engine.recipe import Recipe, Recipes
 from vsum_core.engine.registry import registry
 from vsum_core.errors import UsageError
+from vsum_core.features.embedding import Model, fetch
 from vsum_core.settings import toml
 from vsum_core.settings.config import EVERYTHING, Config
 from vsum_core.settings.general import Finding
 from vsum_core.stages.decode import sample_video
+from vsum_core.stages.views import embed_views
 from vsum_core.steps.keys import digest
 from vsum_core.steps.source import Former, Source
 from vsum_core.storage import layout, open_dest
@@ -60,6 +62,12 @@ class Plan:
             raise UsageError(f"{self.request.sources[0]} holds {len(sources)} videos; name one, or use vsum run")
         return sources[0]
 
+    def fetch_models(self, tell: Callable[[str], None]) -> None:
+        """Before any video, so that one message says what is missing, and one process downloads."""
+        for recipe in self.recipes.so_far() if self.todo else ():
+            if embed_views.name in recipe.steps:
+                fetch(Model.chosen(recipe.choices), tell)
+
     def job(self, source: Source, threads: int = 1) -> Job:
         request, recipe = self.request, self.recipes.of(source.name)
         source = replace(source, files=self.files.get(source.name, ()), former=self.formers.get(source.name))
@@ -86,7 +94,7 @@ def _make_plan(request: Request, started: float) -> Plan:
     findings = find_videos(request, Finding.chosen(config.choices), store, {each.source for each in state.published})
     check_apart(store, findings)
     for step in (registry().parameters.defaults | config.choices)["archive.steps"]:
-        if name := {"page": layout.INDEX, "catalog": layout.CATALOG}.get(step):
+        for name in {"page": (layout.INDEX, layout.REMARKS), "catalog": (layout.CATALOG,)}.get(step, ()):
             check_replaceable(store, name)  # now, and not after a night's work
     found = {each.name: each for each in name_videos(findings.videos, state, store, request)}
     if not (sources := [each for each in found.values() if each.name in request.scope]):

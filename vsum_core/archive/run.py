@@ -35,6 +35,7 @@ class Run:
     def __init__(self, plan: Plan, listener: Listener | None = None) -> None:
         self.plan, self._listener = plan, listener
         self.report = Report.opening(plan)
+        plan.fetch_models(self.report.notes.append)
         self.report.run = self._id = new_run_id()
         self._clock = plan.state.now() - time.monotonic()
         self._unwritten: list[dict[str, Any]] = []

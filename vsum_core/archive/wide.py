@@ -42,7 +42,7 @@ class _Receipt(BaseModel):
 
 
 def run_archive_steps(
-    store: Store, state: State, choices: Choices, only: Container[str] | None = None
+    store: Store, state: State, choices: Choices, *, only: Container[str] | None = None, is_forced: bool = False
 ) -> list[StepFailed]:
     """They run again while other runs add records, so that whichever run ends last leaves their files whole."""
     names = (registry().parameters.defaults | choices)["archive.steps"]
@@ -52,7 +52,7 @@ def run_archive_steps(
     while True:
         for step in list(steps):
             try:
-                if _update(step, store, state, choices, is_forced=step in written):
+                if _update(step, store, state, choices, is_forced=is_forced or step in written):
                     written.add(step)
             except StepFailed as failure:
                 failures.append(failure)
@@ -84,7 +84,8 @@ def _update(step: Step, store: Store, state: State, choices: Choices, *, is_forc
         for name in files:
             if layout.is_reserved(name) or {"", ".", ".."} & set(name.split("/")):
                 raise ValueError(f"it cannot write {name!r}")
-    write_own(store, files)
+    # For a file that it has written itself, or keeps as it is, a step gives None.
+    write_own(store, {name: content for name, content in files.items() if content is not None})
     now.files = _states(store, list(files))
     store.write(layout.receipt(step.id), now.model_dump_json().encode())
     return True

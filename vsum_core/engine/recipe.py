@@ -18,6 +18,7 @@ from vsum_core.stages.export import export_stills
 from vsum_core.stages.locate import locate
 from vsum_core.stages.publish import publish
 from vsum_core.stages.top_up import top_up
+from vsum_core.stages.views import embed_views, write_views
 from vsum_core.steps.keys import content_digest, digest
 from vsum_core.steps.step import STAGES, Step
 from vsum_core.storage import layout
@@ -136,9 +137,12 @@ def recipe_for(choices: Choices, family: str | None = None) -> Recipe:
     values = known.parameters.defaults | choices
     method, families, formats = (values[name] for name in ("method", "features.families", "render.formats"))
     writers = tuple(dict.fromkeys(known.formats[name][-1].name for name in formats))
+    views = (embed_views, write_views) if values["searchable"] else ()
 
-    def told_of_the_formats(step: Step) -> Step:
-        return replace(step, needs=step.needs + tuple(name for name in writers if name != step.name))
+    def told_of_the_formats(step: Step, *others: Step) -> Step:
+        return replace(
+            step, needs=(*step.needs, *(name for name in writers if name != step.name), *(each.name for each in others))
+        )
 
     steps = [
         sample_video,
@@ -153,8 +157,10 @@ def recipe_for(choices: Choices, family: str | None = None) -> Recipe:
             for name in formats
             for step in known.formats[name]
         ),
-        told_of_the_formats(publish),
+        *views,
+        told_of_the_formats(publish, *views[-1:]),
     ]
     recipe = Recipe(steps, choices, targets=families)
     recipe.used |= {"method": method, "render.formats": formats} | ({"features.families": families} if families else {})
+    recipe.used |= {"searchable": True} if views else {}
     return recipe

@@ -19,10 +19,11 @@ from vsum_core.stages.export import export_stills
 from vsum_core.stages.locate import locate
 from vsum_core.stages.publish import publish
 from vsum_core.stages.top_up import top_up
+from vsum_core.stages.views import Searchable, embed_views, write_views
 from vsum_core.steps.step import STAGES, Step
 
-_SHARED = sample_video, find_shots, top_up, locate, export_stills, assemble_board, publish
-_TAKEN = (*RESERVED, "method", "keyframes")
+_SHARED = sample_video, find_shots, top_up, locate, export_stills, assemble_board, embed_views, write_views, publish
+_TAKEN = (*RESERVED, "method", "keyframes", "searchable")
 
 Steps = tuple[Step, ...]  # the last is the one that is registered, and the others come with it
 
@@ -31,7 +32,11 @@ _GROUPS: dict[str, tuple[str, Any, str]] = {
     "vsum.methods": ("method", "story", "How the keyframes are chosen."),
     "vsum.features": ("features.families", (), "Feature families to compute beside those that the method needs."),
     "vsum.formats": ("render.formats", ("sheet", "html"), "What is written beside summary.json."),
-    "vsum.archive": ("archive.steps", ("catalog", "page"), "What is made of the whole archive at the end of a run."),
+    "vsum.archive": (
+        "archive.steps",
+        ("catalog", "page", "search"),
+        "What is made of the whole archive at the end of a run.",
+    ),
 }
 
 
@@ -78,7 +83,7 @@ class Registry:
     def _declare(self, steps: dict[str, Step]) -> Declarations:
         choosers = [_chooser(*_GROUPS[group], tuple(names)) for group, names in self._groups.items()]
         own = [model for step in steps.values() for model in step.parameters.values()]
-        return Declarations([choosers[0], Count, *own, Watchdog, Finding, *choosers[1:]], STAGES)
+        return Declarations([choosers[0], Count, Searchable, *own, Watchdog, Finding, *choosers[1:]], STAGES)
 
     def checked(self, choices: Mapping[str, Any]) -> Choices:
         """As `Declarations.checked`, but a mistake may be that of a plug-in which is not there."""

@@ -4,6 +4,7 @@ import re
 import sys
 import threading
 from dataclasses import dataclass
+from fractions import Fraction
 
 import av
 import av.logging
@@ -15,6 +16,9 @@ from vsum_core.media.container import Video, check_size
 from vsum_core.media.memory import check_memory
 from vsum_core.media.packets import PacketReader
 
+NTSC = Fraction(1000, 1001)
+
+_NEARLY = 0.005  # a phone's rate strays this far from the nominal one
 _INTERLACED_ORDERS = range(2, 6)  # FFmpeg's AVFieldOrder, past unknown and progressive
 _PROBED_PACKETS = 64
 _SIDE_BY_SIDE, _TOP_AND_BOTTOM = 1, 2  # FFmpeg's AVStereo3DType
@@ -85,6 +89,12 @@ def read_facts(reader: PacketReader) -> Facts:
         start_s=max(reader.start_s, 0) if video.container.format.name.startswith(_PLAYED_AS_THEY_ARE) else 0,
         has_audio=bool(video.container.streams.audio),
     )
+
+
+def nominal_rate(frame_rate: float) -> Fraction:
+    whole = max(round(frame_rate), 1)
+    nearest = min([Fraction(whole), *[whole * NTSC] * (whole % 6 == 0)], key=lambda rate: abs(rate - frame_rate))
+    return nearest if abs(nearest / frame_rate - 1) < _NEARLY else Fraction(frame_rate).limit_denominator(1001)
 
 
 def window(width: int, height: int, crop: Crop) -> tuple[int, int, int, int]:

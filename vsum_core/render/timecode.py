@@ -6,17 +6,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Self
 
+from vsum_core.media.facts import NTSC, nominal_rate
 from vsum_core.render.board import Board
 
-_NEARLY = 0.005  # a phone's rate strays this far from the nominal one
-_NTSC = Fraction(1000, 1001)
 _DAY_S = 24 * 3600
-
-
-def nominal_rate(frame_rate: float) -> Fraction:
-    whole = max(round(frame_rate), 1)
-    nearest = min([Fraction(whole), *[whole * _NTSC] * (whole % 6 == 0)], key=lambda rate: abs(rate - frame_rate))
-    return nearest if abs(nearest / frame_rate - 1) < _NEARLY else Fraction(frame_rate).limit_denominator(1001)
 
 
 @dataclass(frozen=True)
@@ -37,7 +30,7 @@ class Counter:
     @property
     def drops(self) -> int:
         """How many numbers drop-frame skips as a minute starts, in nine minutes of ten."""
-        return self._base // 15 if ";" in self.start and self.rate / _NTSC in (30, 60) else 0
+        return self._base // 15 if ";" in self.start and self.rate / NTSC in (30, 60) else 0
 
     @property
     def origin(self) -> int:

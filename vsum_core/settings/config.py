@@ -11,7 +11,7 @@ from vsum_core.settings.parameters import AUTO, Check, Choices, flatten, nest
 RULES = "videos"  # the name of their array of tables
 RESERVED = (RULES, "include", "exclude")
 
-_ARCHIVE_WIDE = ("decode.extensions", "archive.steps")
+_ARCHIVE_WIDE = ("decode.extensions", "archive.steps", "search.model", "search.model_folder")
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ class Hardware(Parameters):
     """`cuda` samples with NVDEC, and falls back to the CPU for a stream that the card cannot decode."""
 
 
-@step("decode.sample_video", stage="decode", name="samples", version=4, schema=SCHEMA, watchdog=True)
+@step("decode.sample_video", stage="decode", name="samples", version=5, schema=SCHEMA, watchdog=True)
 def sample_video(context: Context, *, sampling: Sampling, hardware: Hardware) -> Iterator[Rows]:
     with context.open_source() as file, open_video(file) as video:
         reader = PacketReader(video)

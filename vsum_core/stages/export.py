@@ -63,7 +63,7 @@ def _are_there(context: Context, export: Artifact) -> bool:
 
 
 def is_intact(image: str, content: bytes | None) -> bool:
-    return content is not None and _checksum(content) in image
+    return content is not None and checksum(content) in image
 
 
 @step("export.export", stage="export", version=_VERSION, schema=_SCHEMA, watchdog=True, still_holds=_are_there)
@@ -89,7 +89,7 @@ def export_stills(
             waiting: dict[str, bytes] = {}
             encoded = read_stills(video, stream, list(wanted), encode, encoding.max_side_px, context.threads)
             for address, (content, *size) in encoded:
-                image = layout.still(_stamp(wanted[address], stream.duration_s), _checksum(content), extension)
+                image = layout.still(stamp(wanted[address], stream.duration_s), checksum(content), extension)
                 stills[wanted[address]] = Still(image, *size)
                 waiting[layout.video_file(context.source.name, image)] = content
                 if len(waiting) == _WRITTEN_AT_ONCE:
@@ -114,11 +114,11 @@ def _published(context: Context, key: str, times_s: list[float]) -> dict[float, 
     }
 
 
-def _checksum(content: bytes) -> str:
+def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:10]
 
 
-def _stamp(time_s: float, duration_s: float) -> str:
+def stamp(time_s: float, duration_s: float) -> str:
     """01h02m03s456, with as many digits of hours as make a video's stills sort by time."""
     hours, minutes, seconds, milliseconds = re.split("[:.]", timecode(time_s))
     return f"{hours.zfill(timecode(duration_s).index(':'))}h{minutes}m{seconds}s{milliseconds}"

@@ -19,7 +19,9 @@ def publish(context: Context, board: Board, **formats: Files) -> Summary:
     files: Files = {}
     for step_name, own in formats.items():
         for name in own:
-            if name in (*files, layout.SUMMARY, layout.STILLS, "", ".", "..") or "/" in name:
+            if name in (*files, layout.SUMMARY, layout.STILLS, layout.VIEWS, "", ".", "..") or (
+                "/" in name and not layout.VIEW.fullmatch(name)
+            ):
                 raise ValueError(f"{step_name} cannot write {name!r}: a format's file needs a plain name of its own")
         files |= {name: content for name, content in own.items() if content}  # an empty file would pass for lost
     summary = board.summary.model_copy(update={"files": sorted(files)})

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -92,6 +92,8 @@ def step(
     return declare
 
 
-def output(id: str, *, version: int, files: Iterable[Path] = ()) -> Callable[[Callable[..., Files]], Step]:
+def output(
+    id: str, *, version: int, files: Iterable[Path] = ()
+) -> Callable[[Callable[..., Mapping[str, bytes | None]]], Step]:
     """Declare an output format or an archive-wide step: a step that returns files by name, which vsum then writes."""
     return step(id, stage="render", version=version, schema=None, name=id.replace(".", "_"), files=files)

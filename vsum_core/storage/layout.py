@@ -6,14 +6,19 @@ SETTINGS = "vsum.toml"
 CATALOG = "catalog.parquet"
 INDEX = "index.html"  # the archive's page, and within a video's folder that video's
 REMARKS = "remarks.js"  # what the pages of videos say that only the whole archive knows
-VIDEOS, RUNS, CACHE, COMPARE = "videos", "runs", "cache", "compare"
+VIDEOS, RUNS, CACHE, COMPARE, SEARCH = "videos", "runs", "cache", "compare", "search"
 OWN_FOLDERS = VIDEOS, RUNS, CACHE, COMPARE
+COPIES = f"{RUNS}/copies.json"  # what vsum copies last found
+HASHES = f"{CACHE}/archive/hashes.parquet"
+SHARD = re.compile(rf"{SEARCH}/views-[0-9a-f]{{24}}\.parquet")
 STAGING = f"{CACHE}/staging"
 
 # Within a video's folder.
 SUMMARY = "summary.json"
 STILLS = "keyframes"
 STILL = re.compile(rf"{STILLS}/\d+h\d\dm\d\ds\d{{3}}-[0-9a-f]{{10}}\.(jpg|png|webp)")
+VIEW_TABLE, VIEWS = "views.parquet", "views"
+VIEW = re.compile(STILL.pattern.replace(STILLS, VIEWS))
 
 ARTIFACT = re.compile(
     rf"{CACHE}/(?P<fingerprint>[0-9a-f]{{24}})/(?P<file>(?P<stage>\w+)\.\w+\.[0-9a-f]{{24}}\.parquet)"
@@ -36,7 +41,7 @@ def split_video_file(path: str) -> tuple[str, str]:
     """The video and the name that `video_file` made a path of."""
     video, _, name = path.removeprefix(f"{VIDEOS}/").rpartition("/")
     owner, _, folder = video.rpartition("/")
-    return (owner, f"{STILLS}/{name}") if owner and folder == STILLS else (video, name)
+    return (owner, f"{folder}/{name}") if owner and folder in (STILLS, VIEWS) else (video, name)
 
 
 def top_seen_from(video: str) -> str:
@@ -46,6 +51,14 @@ def top_seen_from(video: str) -> str:
 
 def still(stamp: str, checksum: str, extension: str) -> str:
     return f"{STILLS}/{stamp}-{checksum}{extension}"
+
+
+def view(stamp: str, checksum: str) -> str:
+    return f"{VIEWS}/{stamp}-{checksum}.jpg"
+
+
+def shard(key: str) -> str:
+    return f"{SEARCH}/views-{key}.parquet"
 
 
 def compare_page(video: str) -> str:

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 import vsum
 from support.videos import number_of, scene_of, with_tags, write_video
-from vsum_core.render.timecode import Counter, nominal_rate
+from vsum_core.media.facts import nominal_rate
+from vsum_core.render.timecode import Counter
 
 NTSC = Fraction(30000, 1001)
 CUTS = [0, 210, 420, 630, 840]

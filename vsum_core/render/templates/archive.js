@@ -18,12 +18,6 @@ const ranks = {
 const [form, list] = [$("form"), $("#videos")];
 let matches = [];
 
-function clock(seconds) {
-  const [hours, minutes, rest] = [seconds / 3600, (seconds / 60) % 60, seconds % 60].map(Math.floor);
-  const two = (number) => String(number).padStart(2, "0");
-  return hours ? `${hours}:${two(minutes)}:${two(rest)}` : `${minutes}:${two(rest)}`;
-}
-
 // The version keeps a cache from serving what was made of an earlier file.
 const file = (video, kind) => `${usual.folder}/${video.url ?? video.name}/${video[kind] ?? usual[kind]}?v=${video.v}`;
 

@@ -7,6 +7,12 @@ function make(tag, properties, ...children) {
   return element;
 }
 
+function clock(seconds) {
+  const [hours, minutes, rest] = [seconds / 3600, (seconds / 60) % 60, seconds % 60].map(Math.floor);
+  const two = (number) => String(number).padStart(2, "0");
+  return hours ? `${hours}:${two(minutes)}:${two(rest)}` : `${minutes}:${two(rest)}`;
+}
+
 // A page's state is in its address, after the #, so that it can be linked to and Back finds it again.
 const address = {
   read: () => Object.fromEntries(new URLSearchParams(location.hash.slice(1))),

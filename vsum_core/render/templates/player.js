@@ -38,16 +38,23 @@ async function openSource() {
   throw new Error("it has been moved, or cannot be reached from this page");
 }
 
+async function seekInSource(time) {
+  // A millisecond more, so that rounding cannot show the frame before.
+  const target = (await (opening ??= openSource())) + time + 0.001;
+  if (!video.seekable.length || video.seekable.end(video.seekable.length - 1) < Math.min(target, video.duration - 1)) {
+    throw new Error("the browser cannot jump in it, since the file has no index or its server answers no Range requests");
+  }
+  video.currentTime = target;
+}
+
+// It gives what the viewer should know of what is played. Only vsum browse makes clips.
 async function seek(time) {
   try {
-    // A millisecond more, so that rounding cannot show the frame before.
-    const target = (await (opening ??= openSource())) + time + 0.001;
-    if (!video.seekable.length || video.seekable.end(video.seekable.length - 1) < Math.min(target, video.duration - 1)) {
-      throw new Error("the browser cannot jump in it, since the file has no index or its server answers no Range requests");
-    }
-    video.currentTime = target;
+    await seekInSource(time);
+    return "";
   } catch (error) {
     opening = undefined;
-    throw error;
+    if (!SOURCE.clips || (await load(`${SOURCE.clips}?t=${time}`)) === null) throw error;
+    return `This is a short, silent clip: ${error.message}.`;
   }
 }

@@ -1,20 +1,26 @@
 const links = $$(".frames a");
 const [dialog, still, timeline, play] = ["dialog", "dialog img", "#timeline", "#play"].map($);
 const PLAY = "▶ Play from here";
-let current; // the number of the keyframe that is open
+let current; // the moment that is open
+
+// A keyframe, or any moment with a picture of its own, as a search leads to.
+function asked() {
+  const { keyframe, at, image } = address.read();
+  const link = links[keyframe - 1];
+  if (link) return { number: Number(keyframe), time: Number(link.dataset.time), image: link.getAttribute("href"), words: link.querySelector("img").alt };
+  if (!(at >= 0 && /^views\/[\w-]+\.jpg$/.test(image))) return undefined;
+  return { number: links.filter((each) => Number(each.dataset.time) <= at).length + 0.5, time: Number(at), image, words: `At ${clock(at)}` };
+}
 
 function follow() {
-  const link = links[Number(address.read().keyframe) - 1];
+  const before = current;
   video.pause();
-  if (!link) {
+  if (!(current = asked())) {
     dialog.close();
-    links[current - 1]?.focus();
-    current = undefined;
-    return;
+    return links[before?.number - 1]?.focus();
   }
-  current = Number(link.dataset.number);
-  [video.inert, still.hidden, still.src, play.textContent, $("#trouble").textContent] = [true, false, link.href, PLAY, ""];
-  still.alt = $("output").textContent = link.querySelector("img").alt;
+  [video.inert, still.hidden, still.src, play.textContent, $("#trouble").textContent] = [true, false, current.image, PLAY, ""];
+  still.alt = $("output").textContent = current.words;
   if (!dialog.open) dialog.showModal();
 }
 
@@ -26,6 +32,8 @@ function show(number) {
   follow();
 }
 
+const step = (by) => show(by > 0 ? Math.floor(current.number) + 1 : Math.ceil(current.number) - 1);
+
 function leave() {
   if (history.state) return history.back();
   history.replaceState(null, "", address.of({}));
@@ -34,16 +42,16 @@ function leave() {
 
 async function playOrPause() {
   if (!still.hidden) {
-    const number = current;
+    const moment = current;
     play.textContent = "Loading…";
     try {
-      await seek(Number(links[number - 1].dataset.time));
+      $("#trouble").textContent = await seek(moment.time);
     } catch (error) {
       $("#trouble").textContent = `The video cannot be played: ${error.message}. It was at ${SOURCE.place}`;
       play.textContent = PLAY;
       return;
     }
-    if (number !== current) return;
+    if (moment !== current) return;
     [video.inert, still.hidden] = [false, true];
   }
   if (video.paused) video.play().catch(() => {}); // it is rejected when the viewer closes first
@@ -56,8 +64,11 @@ function light(number) {
   if (tile && !timeline.matches(":hover")) timeline.scrollTo({ left: tile.offsetLeft - timeline.clientWidth / 2, behavior: "smooth" });
 }
 
-// remarks.js calls this with what the latest runs found amiss, which a page cannot know when it is written.
-function remark(troubles) {
+// remarks.js calls this with what the latest runs found, which a page cannot know when it is written.
+function remark(troubles, copies) {
+  for (const [, other, url, words] of copies.filter(([name]) => name === SOURCE.name)) {
+    $("#copies").append(make("li", {}, make("a", { href: `${VIDEOS}/${url}/index.html` }, other), ` is ${words}`));
+  }
   const [kind, reason] = new Map(troubles).get(SOURCE.name) ?? [];
   Object.assign($("#remark"), { hidden: !kind, textContent: kind ? `${kind[0].toUpperCase()}${kind.slice(1)}: ${reason}.` : "" });
 }
@@ -74,14 +85,14 @@ for (const element of $$("[data-number]")) {
 }
 video.onplay = video.onpause = () => still.hidden && (play.textContent = video.paused ? "▶ Play" : "Pause");
 play.onclick = playOrPause;
-$("#previous").onclick = () => show(current - 1);
-$("#next").onclick = () => show(current + 1);
+$("#previous").onclick = () => step(-1);
+$("#next").onclick = () => step(1);
 $("#close").onclick = leave;
 dialog.onclose = () => current && !dialog.open && leave();
 dialog.onkeydown = (event) => {
   if (event.target === video || event.altKey || event.metaKey) return;
-  const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (step) show(current + step);
+  const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (by) step(by);
   if (event.key === " " && still.hidden) {
     event.preventDefault();
     playOrPause();

@@ -1,0 +1,1 @@
+"""`vsum browse`: a DEST's pages from a small read-only server, with what static pages cannot do."""

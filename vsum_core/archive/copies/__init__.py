@@ -1,0 +1,1 @@
+"""Which videos of a DEST are the same: identical files, other encodings, and excerpts."""

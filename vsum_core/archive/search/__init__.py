@@ -1,0 +1,1 @@
+"""Finding a moment by a sentence or a picture: the index over all views, and the query."""
