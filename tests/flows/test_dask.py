@@ -6,6 +6,7 @@ import psutil
 import pytest
 import yaml
 
+import vsum
 from support.runs import ROOT, cli, keyframes, run, start, upload
 from support.servers import background, free_port, wait_for
 from support.videos import repeat
@@ -74,3 +75,9 @@ def test_a_plug_in_runs_on_the_workers(example_plugin, cluster, archive, out):
 def test_workers_that_lack_a_plug_in_say_so(cluster, example_plugin, archive, out):
     done = cli("run", archive / "a.mp4", "--out", out, "--scheduler", cluster[0], "--method", "example", status=1)
     assert "every worker needs the same vsum, plug-ins and model files" in done.stderr
+
+
+def test_a_cluster_makes_videos_searchable(model, cluster, clips, bucket):
+    video = upload(clips, f"{bucket}/in") + "/a.mp4"
+    cli("run", video, "--out", f"{bucket}/out", "--scheduler", cluster[0], "--searchable")
+    assert vsum.search(f"{bucket}/out", "a rocket")[0].time_s // 7 == 2

@@ -13,6 +13,7 @@ from starlette.routing import Route
 
 from vsum.browse import playback
 from vsum.browse.site import Site
+from vsum_core.archive.copies.result import against_the_best
 from vsum_core.archive.search.query import Scope
 from vsum_core.errors import UsageError, VsumError, reason_for
 from vsum_core.render.summary import Summary
@@ -54,7 +55,7 @@ def make_app(site: Site) -> Starlette:
 
     def copies(request: Request) -> Response:
         saved = site.copies()
-        pairs = sorted(saved.pairs if saved else [], key=lambda pair: -pair.other_bytes)
+        pairs = sorted(against_the_best(saved.pairs) if saved else [], key=lambda pair: -pair.other_bytes)
         start = int(_number(request, "from", len(pairs) + 1))
         shown = pairs[start : start + _PAIRS_A_PAGE]
         names = {name for pair in shown for name in (pair.video, pair.other)}

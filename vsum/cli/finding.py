@@ -69,10 +69,11 @@ def copies(dest: str, verbose: bool, as_json: bool, **stores: StorageOptions) ->
     if as_json:
         print(found.model_dump_json(indent=1, exclude_none=True))
         return int(bool(found.failures))
+    pairs = {(pair.video, pair.other): pair for pair in found.pairs}
     for group in found.groups:
         say(f"{group.best} is the best; the others take {decimal(group.spare_bytes)}")
-        for pair in (pair for pair in found.pairs if pair.video == group.best and pair.other in group.others):
-            say(f"  {pair.other}: {pair.in_words()}")
+        for other in group.others:
+            say(f"  {other}: {pairs[group.best, other].in_words()}")
     count = sum(len(group.others) for group in found.groups)
     say(f"{count:,} of the videos are copies, and take {decimal(found.spare_bytes)}." if count else "No copies.")
     return int(bool(found.failures))

@@ -94,24 +94,31 @@ class Embedder:
         safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
         try:
             self._model = transformers.AutoModel.from_pretrained(
-                folder, use_safetensors=True, dtype=self._type, **safely
+                folder, use_safetensors=True, dtype=torch.float32, **safely
             )
             self._processor = transformers.AutoProcessor.from_pretrained(folder, **safely)
         except Exception as error:
             raise UsageError(f"the model in {folder} does not load: {reason_for(error).splitlines()[0]}") from None
         if not all(hasattr(self._model, f"get_{kind}_features") for kind in ("image", "text")):
             raise UsageError(f"the model in {folder} is not one of both pictures and text")
-        self._model.to(self._device).eval()
 
     def pictures(self, pictures: Sequence[np.ndarray], threads: int) -> np.ndarray:
+        self._prepare("vis", self._type)
         batches = (pictures[start : start + _AT_ONCE] for start in range(0, len(pictures), _AT_ONCE))
         inputs = (self._processor(images=list(batch), return_tensors="pt").to(self._type) for batch in batches)
         return np.concatenate([self._embed("image", each, threads) for each in inputs])
 
     def sentence(self, text: str, threads: int) -> np.ndarray:
         """SigLIP reads its answer off the last place, so it needs the padding that it was trained with."""
+        self._prepare("text")
         inputs = self._processor(text=[text], padding="max_length", truncation=True, return_tensors="pt")
         return self._embed("text", inputs, threads)[0]
+
+    def _prepare(self, prefix: str, dtype: Any = None) -> None:
+        """The weights are mapped from their file, so the half of the model that is never used takes no memory."""
+        for name, part in self._model.named_children():
+            if name.startswith(prefix):
+                part.to(self._device, dtype)
 
     def _embed(self, kind: Literal["image", "text"], inputs: Any, threads: int) -> np.ndarray:
         import torch

@@ -19,7 +19,7 @@ _WHOLE_S, _SHORTEST_S, _LONGEST_S = 24, 0.25, 1.5  # the preview, and one moment
 _SLACK_S = 1e-4  # for times that were rounded
 
 
-@step("export.moments", stage="export", version=1, schema=pa.schema({"mp4": pa.binary()}), watchdog=True)
+@step("export.preview_film", stage="export", version=1, schema=pa.schema({"mp4": pa.binary()}), watchdog=True)
 def film_moments(
     context: Context, samples: Artifact, select: Artifact, shots: Artifact, top_up: Artifact | None = None
 ) -> Rows:
@@ -31,8 +31,8 @@ def film_moments(
 
 
 @output("formats.preview", version=1)
-def write(context: Context, moments: Artifact) -> Files:
-    return {PREVIEW: moments["mp4"][0]}
+def write(context: Context, preview_film: Artifact) -> Files:
+    return {PREVIEW: preview_film["mp4"][0]}
 
 
 STEPS = film_moments, write

@@ -11,7 +11,7 @@ import numpy as np
 from vsum_core.algorithms.alignment import Clip, place
 from vsum_core.algorithms.hashing import near_pairs
 from vsum_core.archive.copies.prints import Print, clip_of, prints_of
-from vsum_core.archive.copies.result import Copies, Group, Pair, Saved
+from vsum_core.archive.copies.result import Copies, Pair, Saved, as_groups
 from vsum_core.archive.features import FeatureExport
 from vsum_core.archive.plan import saved_config
 from vsum_core.archive.wide import run_archive_steps
@@ -53,7 +53,7 @@ def find_copies(
     files = {real(records[number].source) for number in involved if number not in links}
     sizes = [own.size * (n not in links or real(records[n].source) not in files) for n, own in enumerate(prints)]
     pairs = sorted(_pairs(matches, prints, names, sizes), key=lambda pair: (pair.video, pair.other))
-    groups = _groups(pairs)
+    groups = as_groups(pairs)
     fingerprints = {names[number]: records[number].fingerprint for number in involved}
     export.store.write(layout.COPIES, Saved(pairs=pairs, fingerprints=fingerprints).model_dump_json().encode())
     for failure in run_archive_steps(
@@ -113,19 +113,3 @@ def _pairs(matches: list[_Match], prints: list[Print], names: list[str], sizes: 
             end_s=round(start_s + prints[other].duration_s, 2),
             other_bytes=sizes[other],
         )
-
-
-def _groups(pairs: list[Pair]) -> list[Group]:
-    """Each lesser video once, under a video that is paired with it and is itself kept."""
-    beaten = Counter(pair.other for pair in pairs)
-    under = defaultdict(list)
-    placed: set[str] = set()
-    for pair in sorted(pairs, key=lambda pair: beaten[pair.video]):
-        if not {pair.video, pair.other} & placed and pair.other not in under:
-            placed.add(pair.other)
-            under[pair.video].append(pair)
-    groups = (
-        Group(best=best, others=[pair.other for pair in own], spare_bytes=sum(pair.other_bytes for pair in own))
-        for best, own in under.items()
-    )
-    return sorted(groups, key=lambda group: -group.spare_bytes)

@@ -1,5 +1,6 @@
 """What `vsum copies` finds, and keeps for the pages."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Literal, Self
 
@@ -65,3 +66,24 @@ class Saved(BaseModel):
         for pair in self.pairs:
             yield pair.video, pair.other, pair.in_words()
             yield pair.other, pair.video, pair.in_words(is_of_other=False)
+
+
+def against_the_best(pairs: list[Pair]) -> list[Pair]:
+    """Each lesser video once, with a video that is itself to be kept."""
+    beaten, kept, chosen = Counter(pair.other for pair in pairs), set[str](), dict[str, Pair]()
+    for pair in sorted(pairs, key=lambda pair: beaten[pair.video]):
+        if pair.video not in chosen and pair.other not in chosen and pair.other not in kept:
+            chosen[pair.other] = pair
+            kept.add(pair.video)
+    return list(chosen.values())
+
+
+def as_groups(pairs: list[Pair]) -> list[Group]:
+    under = defaultdict(list)
+    for pair in against_the_best(pairs):
+        under[pair.video].append(pair)
+    groups = (
+        Group(best=best, others=[pair.other for pair in own], spare_bytes=sum(pair.other_bytes for pair in own))
+        for best, own in under.items()
+    )
+    return sorted(groups, key=lambda group: -group.spare_bytes)
