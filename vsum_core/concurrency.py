@@ -28,6 +28,10 @@ def single_threaded() -> AbstractContextManager:
 @lru_cache(1)
 def _thread_pools(imported: int) -> ThreadpoolController:
     """Finding the pools takes milliseconds, and only an import can add one."""
+    import numpy as np  # only now, since the command line sets SINGLE_THREADED before NumPy loads
+
+    # OpenBLAS ends the process if it cannot get its buffer, so it gets that now, before a video takes the memory.
+    np.ones((256, 256)) @ np.ones((256, 256))
     return ThreadpoolController()
 
 

@@ -33,7 +33,8 @@ def make_app(site: Site) -> Starlette:
         return playback.of_content(request.headers.get("range", ""), content, kind)
 
     def source(request: Request) -> Response:
-        return playback.of_source(request.headers.get("range", ""), site.source(_path(request, "source/")))
+        response = playback.of_source(request.headers.get("range", ""), site.source(_path(request, "source/")))
+        return response if request.method == "GET" else Response(None, response.status_code, response.headers)
 
     def clip(request: Request) -> Response:
         video = _path(request, "clip/")

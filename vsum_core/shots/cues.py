@@ -11,12 +11,13 @@ import numpy as np
 WIDTH, HEIGHT = 32, 18  # of a thumbnail
 REACH = 32  # frames either side, that a frame's cues depend on
 
-_SPANS = (1, 2, 4, 8, 16, 32, 64)  # frames between the two that are compared
+SPANS = (1, 2, 4, 8, 16, 32, 64)  # frames between the two that are compared
 _FOLLOWED_SPANS = (1, 8, 32)  # over which motion is followed
 _SHIFTS = tuple(product((-2, -1, 0, 1, 2), (-4, -2, -1, 0, 1, 2, 4)))  # cells down and across
 _BLOCK = 6, 8  # cells that move as one
 _LEVELS = 5  # of each colour, in a histogram
 _NOTICEABLE = 14  # grey levels
+_MOST, _OTHER_COLOURS = 0.6, 0.55  # a share of the cells, and a distance between histograms
 _FLAT = 2.0  # grey levels; less contrast than this is not stretched
 
 
@@ -37,7 +38,7 @@ def cues_of(thumbnails: np.ndarray) -> np.ndarray:
         return values[..., REACH + offset : REACH + offset + count]
 
     columns = [at(level) / 128, np.log1p(at(contrast)) / 2, np.log1p(np.abs(at(edges)).mean(axis=0)) / 2]
-    for span in _SPANS:
+    for span in SPANS:
         before, after = -((span + 1) // 2), span // 2
         change = at(colours, after) - at(colours, before)
         sizes = np.abs(change)
@@ -56,6 +57,12 @@ def cues_of(thumbnails: np.ndarray) -> np.ndarray:
 def is_blank(cues: np.ndarray) -> np.ndarray:
     """Whether each of some frames has next to no contrast."""
     return np.expm1(2 * cues[:, 1]) < 3 * _FLAT
+
+
+def is_replaced(cues: np.ndarray) -> np.ndarray:
+    """For each of some frames and each span around it, whether most of the picture, and its colours, have changed."""
+    firsts = 3 + np.cumsum([0, *(5 + 3 * (span > 1) + 3 * (span in _FOLLOWED_SPANS) for span in SPANS[:-1])])
+    return (cues[:, firsts + 1] ** 2 > _MOST) & (cues[:, firsts + 4] > _OTHER_COLOURS)
 
 
 def _time_last(stacked: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

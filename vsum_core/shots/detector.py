@@ -1,5 +1,6 @@
 """From the cues of frames in a row to the transitions among them. scripts/shots/fit.py writes weights.npz."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vsum_core.shots.cues import REACH, cues_of, is_blank
+from vsum_core.shots.cues import REACH, SPANS, cues_of, is_blank, is_replaced
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 GRADUAL = ("dissolve", "fade", "wipe")
@@ -21,7 +22,8 @@ _CUT = 0.35  # under a half, since real footage has fewer things that only look 
 _WITHIN = 0.5  # of what `within` reaches at the middle
 _BRIEF = 6  # frames
 _SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9
-_PEAK, _VALLEY = 0.8, 0.6  # the least that `middle` rises to, and the share of that to which it falls between two
+_SURE = 0.8  # of `middle`
+_PEAK, _VALLEY = 0.5, 0.6  # the least that `middle` rises to, and the share of that to which it falls between two
 
 
 class Transition(NamedTuple):
@@ -37,9 +39,9 @@ class Transition(NamedTuple):
 def find_transitions(thumbnails: Iterable[np.ndarray]) -> list[Transition]:
     """Among the thumbnails of frames in a row, of which there is at least one."""
     cues = chain.from_iterable(map(cues_of, _blocks(iter(thumbnails))))
-    blocks = [(_chances(block)[REACH:-REACH], is_blank(block[REACH:-REACH])) for block in _blocks(cues)]
-    chances, blank = map(np.concatenate, zip(*blocks, strict=True))
-    found = transitions_in(dict(zip(OUTPUTS, chances.T, strict=True)))
+    blocks = [[judge(block)[REACH:-REACH] for judge in (_chances, is_blank, is_replaced)] for block in _blocks(cues)]
+    chances, blank, replaced = map(np.concatenate, zip(*blocks, strict=True))
+    found = _transitions(dict(zip(OUTPUTS, chances.T, strict=True)), replaced)
     # Fading in from the very first frame, or out to the very last, leads from no shot to another.
     opens, closes = _BRIEF * blank[0], len(blank) - _BRIEF * blank[-1]
     return [each for each in found if each.kind != "fade" or (opens <= each.first and each.last < closes)]
@@ -72,13 +74,16 @@ def _chances(cues: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh((hidden @ weights["out"] + weights["out_bias"]) / 2)
 
 
-def transitions_in(chances: dict[str, np.ndarray]) -> list[Transition]:
+def _transitions(chances: dict[str, np.ndarray], replaced: np.ndarray) -> list[Transition]:
     """In order. A jump within a gradual change, or at one of its ends, is part of that."""
     found, cut = [], chances["cut"].copy()
     for first, last in _gradual_ranges(chances["within"], chances["middle"]):
         kind = max(GRADUAL, key=lambda name: chances[name][first : last + 1].sum())
-        found.append(Transition(kind, first, last))
-        cut[max(first - 1, 0) : last + 3] = 0
+        change, span = Transition(kind, first, last), bisect_left(SPANS[:-1], last - first + 2)
+        # Motion can pass for a wipe, but hardly for a dissolve into quite another picture.
+        if chances["middle"][first : last + 1].max() > _SURE or (kind != "wipe" and replaced[change.middle, span]):
+            found.append(change)
+            cut[max(first - 1, 0) : last + 3] = 0
     # A frame that mixes both shots leaves it in doubt which of two frames is the first.
     before, after = np.append(0, cut[:-1]), np.append(cut[1:], 0)
     is_cut = (cut > before) & (cut >= after) & (cut + np.maximum(before, after) > _CUT)

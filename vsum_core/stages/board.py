@@ -86,6 +86,7 @@ def assemble_board(
         for place, time_s in enumerate(times_s)
     ]
     is_short = len(keyframes) < (count.keyframes or 0)
+    why = "the video has too few frames" if len(select) == len(samples) else "the method chose no more"
     summary = Summary(
         video=printable(source.name),
         source=printable(source.url),
@@ -99,7 +100,7 @@ def assemble_board(
         samples=len(samples) + len(top_up or ()),
         method=context.settings["method"],
         settings=nest(context.settings),
-        notes=[f"fewer than {count.keyframes} keyframes: the video has too few frames"] * is_short,
+        notes=[f"fewer than {count.keyframes} keyframes: {why}"] * is_short,
         files=[],
         stills_key=stills_key(context, encoding),
         content_key=stream.content_key,

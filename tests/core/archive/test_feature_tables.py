@@ -62,7 +62,7 @@ def test_duckdb_joins_the_table_to_the_catalog(archive, out, tmp_path):
 def test_a_wrong_call_writes_nothing(archive, out):
     run(archive, out)
     for arguments, message in [
-        (("colour", "--to", "x.parquet"), "there are histogram"),
+        (("colour", "--to", "x.parquet"), "there are grey, histogram"),
         (("quality", "--to", "x.parquet", "--video", "z.mp4"), "z.mp4 has no summary"),
         (("quality", "--to", archive / "a.mp4"), "does not end in .parquet"),
         (("quality", "--to", "catalog.parquet"), "vsum's own files"),

@@ -69,7 +69,7 @@ def signature(column):
         values = [value for pairs in values for _, value in pairs]
     elif not (pa.types.is_floating(column.type) or pa.types.is_list(column.type)):
         return hashlib.sha256(repr(values).encode()).hexdigest()[:8]
-    values = np.array(values, float).ravel()
+    values = np.nan_to_num(np.array(values, float).ravel())
     weights = np.random.RandomState(0).normal(size=(2, len(values)))  # unlike a mean, these see the order too
     length = np.linalg.norm(values) + 1e-9
     return np.round([np.log(length), *(weights @ values / length)], 3).tolist()

@@ -38,10 +38,11 @@ def test_a_count_is_met_on_a_black_video_too(tmp_path, method):
     assert len(vsum.summarize(video, method=method, keyframes=5).keyframes) == 5
 
 
-def test_too_few_samples_give_fewer_and_say_so(tmp_path, method):
-    with pytest.warns(UserWarning, match="fewer than 50 keyframes"):
-        summary = vsum.summarize(write_video(tmp_path / "v.mp4", [(0, 3), (1, 3)]), method=method, keyframes=50)
-    assert len(summary.keyframes) == summary.samples == 6
+def test_a_count_past_the_samples_is_made_up_and_one_past_the_frames_says_so(tmp_path, method):
+    video = write_video(tmp_path / "v.mp4", [(0, 3), (1, 3)])
+    assert len(vsum.summarize(video, method=method, keyframes=20).keyframes) == 20
+    with pytest.warns(UserWarning, match="fewer than 70 keyframes"):
+        assert len(vsum.summarize(video, method=method, keyframes=70).keyframes) == 60
 
 
 @pytest.fixture(scope="module")

@@ -86,7 +86,10 @@ def test_saving_for_some_videos_changes_those_alone_and_saving_again_adds_nothin
 
 
 def test_every_parameter_is_used_by_some_method_and_is_explained():
-    recipes = [recipe_for({"method": method, "features.families": ["quality"]}) for method in registry().methods]
+    recipes = [
+        recipe_for({"method": method, "features.families": ["quality"], "searchable": True})
+        for method in registry().methods
+    ]
     keyed = {name for name, owner in DECLARED.owners.items() if owner.is_keyed}
     assert {name for recipe in recipes for name in recipe.used} == keyed
     assert all(DECLARED.field(name).description for name in DECLARED.defaults)

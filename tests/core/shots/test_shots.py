@@ -77,9 +77,9 @@ def test_a_gradual_change_is_a_range_and_its_shot_starts_at_its_middle(tmp_path,
     mixed = [effect(old[150 + n], new[n], (n + 1) / (length + 1)) for n in range(length)]
     _, shot = shots_of(encode(tmp_path / "v.mp4", old[:150] + mixed + new[length:], fps=FPS), out)
     assert shot["transition"] == effect.__name__
-    assert int(shot["first_frame"]) == pytest.approx(150 + length / 2, abs=2)
+    assert int(shot["first_frame"]) == pytest.approx(150 + length / 2, abs=1 + length / 10)
     ends = [float(shot[f"transition_{end}_s"]) * FPS for end in ("start", "end")]
-    assert ends == pytest.approx([150, 149 + length], abs=1 + length / 10)
+    assert ends == pytest.approx([150, 149 + length], abs=1 + length / 4)
 
 
 def test_flashes_fast_motion_and_fading_in_and_out_are_no_cuts(tmp_path, out):

@@ -79,7 +79,7 @@ def test_planning_asks_for_listings_and_nothing_per_video(clips, bucket):
     assert run(source, dest).s3["plan"]["requests"] == few + 2  # the two files of records that were added
 
 
-@pytest.mark.parametrize(("limit", "noticed_from"), [(10, [2]), (17, [1, 2]), (21, [0, 1, 2])])
+@pytest.mark.parametrize(("limit", "noticed_from"), [(11, [2]), (19, [1, 2]), (24, [0, 1, 2])])
 def test_a_bucket_is_checked_whole_up_to_the_limit_and_then_a_part_at_a_time(
     clips, bucket, monkeypatch, limit, noticed_from
 ):

@@ -58,7 +58,7 @@ function card(video) {
 function more(count = PAGE) {
   list.append(...matches.slice(list.childElementCount, list.childElementCount + count).map(card));
   $("#more").hidden = list.childElementCount >= matches.length;
-  history.replaceState(list.childElementCount, ""); // so that Back finds as much of the list as was left
+  if (list.childElementCount > PAGE) history.replaceState(list.childElementCount, ""); // so that Back finds as much of it
 }
 
 function tally(keys) {
