@@ -49,8 +49,9 @@ class Page:
         self.resize(1200, 800)
 
     def resize(self, width, height):
-        tab = self.driver.current_window_handle
-        self.driver.browsing_context.set_viewport(context=tab, viewport={"width": width, "height": height})
+        tab, tabs = self.driver.current_window_handle, self.driver.browsing_context
+        wait_for(lambda: tab in [each.context for each in tabs.get_tree()], 60)  # a new one takes a moment to be known
+        tabs.set_viewport(context=tab, viewport={"width": width, "height": height})
 
     def open(self, place):
         self.driver.get(place if isinstance(place, str) else place.as_uri())

@@ -154,7 +154,7 @@ def recipe_for(choices: Choices, family: str | None = None) -> Recipe:
         assemble_board,
         *(
             told_of_the_formats(step) if step is page.write else step
-            for name in formats
+            for name in dict.fromkeys(formats)
             for step in known.formats[name]
         ),
         *views,
