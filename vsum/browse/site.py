@@ -37,9 +37,7 @@ class Site:
         """By its name, or by that as summaries spell it. Like the others here, it raises `LookupError`."""
         with self._reading:
             if time.monotonic() - self._refreshed > _FRESH_S:
-                if self._state.refresh() or self._refreshed < 0:
-                    self._spelled_out = {own: name for name in self._state.videos if (own := printable(name)) != name}
-                self._refreshed = time.monotonic()
+                self._refresh()
             history = self._state.videos.get(video) or self._state.videos[self._spelled_out[video]]
         if history.published is None:
             raise LookupError
@@ -61,8 +59,7 @@ class Site:
         return content
 
     def source(self, video: str) -> Source:
-        record = self.record(video)
-        return Source(record.video, record.root, record.path, record.fingerprint, options=self._source_options)
+        return self.record(video).as_source(self._source_options)
 
     def search(self, words: str, like: str, limit: int, scope: Scope) -> list[Hit]:
         """The example is one of the DEST's own pictures."""
@@ -72,5 +69,10 @@ class Site:
 
     def copies(self) -> Saved | None:
         with self._reading:
-            self._state.refresh()
+            self._refresh()
             return Saved.load(self._store, self._state)
+
+    def _refresh(self) -> None:
+        if self._state.refresh() or self._refreshed < 0:
+            self._spelled_out = {own: name for name in self._state.videos if (own := printable(name)) != name}
+        self._refreshed = time.monotonic()

@@ -63,9 +63,7 @@ def copies(dest: str, verbose: bool, as_json: bool, **stores: StorageOptions) ->
     from vsum_core.archive.copies.finding import find_copies
 
     found = find_copies(dest, **stores)
-    for failure in found.failures:
-        tell(f"{failure.video}: left out: {failure.reason}")
-    output.tracebacks(found.failures, verbose=verbose)
+    output.left_out(found.failures, verbose=verbose)
     if as_json:
         print(found.model_dump_json(indent=1, exclude_none=True))
         return int(bool(found.failures))

@@ -78,6 +78,12 @@ def tracebacks(failures: list[Remark], *, verbose: bool) -> None:
             tell(line)
 
 
+def left_out(failures: list[Remark], *, verbose: bool) -> None:
+    for failure in failures:
+        tell(f"{failure.video}: left out: {failure.reason}")
+    tracebacks(failures, verbose=verbose)
+
+
 def conclude(report: Report, page: str, *, as_json: bool, verbose: bool) -> None:
     for note in report.notes[:_MOST_LISTED]:
         tell(f"Note: {note}")

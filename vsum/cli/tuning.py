@@ -44,9 +44,7 @@ def compare(
     notes, failures = (result.notes, result.failures) if isinstance(result, Overview) else ([], [])
     for note in notes:
         tell(f"Note: {note}")
-    for each in failures:
-        tell(f"{each.video}: left out: {each.reason}")
-    output.tracebacks(failures, verbose=verbose)
+    output.left_out(failures, verbose=verbose)
     if as_json:
         print(result.model_dump_json(indent=1, exclude_none=True))
     elif result.page:
@@ -91,9 +89,7 @@ def features(
     if to.startswith(inside) and (to == inside + layout.CATALOG or layout.is_reserved(to.removeprefix(inside))):
         raise UsageError(f"{to} is among vsum's own files; choose another --to")
     file = as_parquet(export.schema, export.tables())
-    for failure in export.failures:
-        tell(f"{failure.video}: left out: {failure.reason}")
-    output.tracebacks(export.failures, verbose=verbose)
+    output.left_out(export.failures, verbose=verbose)
     if not (videos := len(export.records) - len(export.failures)) and export.failures:
         return 1
     write_file(to, file, export.dest_options)

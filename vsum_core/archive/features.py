@@ -23,7 +23,6 @@ from vsum_core.errors import UsageError, VsumError, printable
 from vsum_core.render.summary import Summary
 from vsum_core.settings.parameters import Choices, flatten
 from vsum_core.stages.decode import sample_video
-from vsum_core.steps.source import Source
 from vsum_core.storage.artifact import Artifact
 from vsum_core.storage.locations import is_same_file, normalize
 from vsum_core.storage.options import NO_OPTIONS, StorageOptions
@@ -87,7 +86,7 @@ class FeatureExport:
         summary, known = Summary.load(self.store, record.video), registry().parameters.defaults
         used = {name: value for name, value in flatten(summary.settings if summary else {}).items() if name in known}
         recipe = recipe_for(self._saved.of(record.video) | used | self.choices, self.family)
-        source = Source(record.video, record.root, record.path, record.fingerprint, options=self.source_options)
+        source = record.as_source(self.source_options)
         return Job.of(source, self.store.url, self.dest_options, recipe, threads=threads)
 
     def _rows(self, record: Record, **artifacts: Artifact) -> pa.Table:

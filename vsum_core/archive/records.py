@@ -11,8 +11,10 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from vsum_core.steps.source import Source
 from vsum_core.storage import layout
 from vsum_core.storage.locations import inside
+from vsum_core.storage.options import StorageOptions
 from vsum_core.storage.store import Store
 
 CRASHES_TO_GIVE_UP = 3
@@ -76,6 +78,9 @@ class Record(NamedTuple):
     def path(self) -> str:
         """Under its root."""
         return self.source.removeprefix(inside(self.root))
+
+    def as_source(self, options: StorageOptions) -> Source:
+        return Source(self.video, self.root, self.path, self.fingerprint, options=options)
 
 
 class Trouble(NamedTuple):

@@ -8,12 +8,11 @@ import numpy as np
 from vsum_core.algorithms.views import layout_steps
 from vsum_core.media.groups import Group
 from vsum_core.media.passages import Passages, Wanted
+from vsum_core.media.sampling.activity import spikes
 
 _OTHER_VIEW = 0.2  # a layout distance between two samples
 _RELIT = 0.25  # the logarithm of the ratio of their contrasts
 _FLAT = 8  # grey levels
-_SPIKE = 2.0  # times the packets around it
-_SPAN = 8  # packets either side, which hold four P frames even with three B frames to each
 _REDRAWN = 0.15  # of a keyframe's bytes: a smaller packet changes too little to be a cut
 _RHYTHM = 2  # frames, by which regular groups differ
 _AROUND_S = 0.6  # the detector needs to see what came before and after
@@ -38,20 +37,13 @@ def within_groups(groups: Iterable[Group], known: Passages, start_s: float) -> I
     key_size = longest = last = 0
     for group in groups:
         key_size = key_size if group.continues else group.sizes[0]
-        jumps_s = group.times_s[1:][_jumps(group.sizes[1:], key_size)].tolist()
+        jumps_s = group.times_s[1:][spikes(group.sizes[1:], _REDRAWN * key_size)].tolist()
         if all(abs(len(group.sizes) - usual) > _RHYTHM for usual in (longest, last)):  # a keyframe out of turn ends it
             jumps_s.append(group.end_s)
         longest, last = max(longest, len(group.sizes)), len(group.sizes)
         recent_s = [each for each in recent_s if each + _AROUND_S > group.start_s] + jumps_s
         near = Passages((each - _AROUND_S, each + _AROUND_S) for each in recent_s)
         yield group, partial(_is_in_any, (known, near), start_s)
-
-
-def _jumps(sizes: np.ndarray, key_size: int) -> np.ndarray:
-    if not (is_large := sizes > _REDRAWN * key_size).any():
-        return is_large
-    around = np.lib.stride_tricks.sliding_window_view(np.pad(sizes, _SPAN, mode="reflect"), 2 * _SPAN + 1)
-    return is_large & (sizes > _SPIKE * np.sort(around, axis=1)[:, -4])
 
 
 def _is_in_any(passages: tuple[Passages, Passages], start_s: float, times_s: np.ndarray) -> np.ndarray:

@@ -31,10 +31,15 @@ def changes(sizes: np.ndarray, key_size: float, per_second: int) -> np.ndarray:
 
 def cuts(sizes: np.ndarray, key_size: float) -> np.ndarray:
     """The places of the packets that cost about as much as a keyframe, and far more than their neighbours."""
-    if len(sizes) < _CUT_SPAN:
+    return np.arange(0) if len(sizes) < _CUT_SPAN else spikes(sizes, _CUT * key_size)
+
+
+def spikes(sizes: np.ndarray, floor: float) -> np.ndarray:
+    """The places of the packets that cost more than a floor, and far more than their neighbours."""
+    if not (is_large := sizes > floor).any():
         return np.arange(0)
     around = np.lib.stride_tricks.sliding_window_view(np.pad(sizes, _CUT_SPAN, mode="reflect"), 2 * _CUT_SPAN + 1)
-    return np.flatnonzero((sizes > _CUT * key_size) & (sizes > _CUT_SPIKE * np.sort(around, axis=1)[:, -4]))
+    return np.flatnonzero(is_large & (sizes > _CUT_SPIKE * np.sort(around, axis=1)[:, -4]))
 
 
 def says_nothing(sizes: np.ndarray, key_size: float) -> bool:
