@@ -12,7 +12,7 @@ __all__ = ["VideosFailed", "summarize_archive"]
 
 
 def __getattr__(name: str) -> Any:
-    """Import Prefect on first use, so that `vsum run` can plan, and start decoding, before that."""
+    """Import Prefect on first use, since `vsum run` may not need it."""
     if name not in __all__:
         raise AttributeError(f"module 'vsum.flows' has no attribute {name!r}")
     return getattr(import_module("vsum.flows.archive"), name)

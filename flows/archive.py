@@ -14,12 +14,13 @@ from pydantic.json_schema import SkipJsonSchema
 from vsum.flows.artifact import MOST_LISTED, as_markdown
 from vsum.flows.caller import Caller
 from vsum.flows.form import Overrides
-from vsum.flows.placement import check_scheduler, share_cores
+from vsum.flows.placement import check_scheduler
 from vsum.flows.runners import dask_runner, local_runner
 from vsum.tasks.archive import plan_run, publish_catalog
 from vsum_core.archive.journal import reporting_refusal
 from vsum_core.archive.report import Report
 from vsum_core.archive.request import Request
+from vsum_core.concurrency import share_cores
 from vsum_core.errors import VsumError, printable, without_secrets
 from vsum_core.settings.config import Config, Scope
 from vsum_core.steps.step import STAGES, Stage

@@ -10,7 +10,7 @@ from vsum_core.engine.workers import WorkerPool
 
 
 class Caller:
-    """A listener, and a head start. The flow's other parameters decide: what does not match them is not used."""
+    """A listener, workers, and a plan. The flow's other parameters decide: a plan that does not match is not used."""
 
     def __init__(
         self, listener: Listener | None = None, plan: Plan | None = None, pool: WorkerPool | None = None

@@ -1,57 +1,57 @@
-"""Running the flow for `vsum run`: quietly, and with the decoders at work while Prefect starts."""
+"""`vsum run`: through the flow if a Prefect server or a Dask cluster takes part, and otherwise directly."""
 
 import gc
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
 from vsum.flows.caller import Caller
-from vsum.flows.placement import share_cores
-from vsum.tasks.pool import EagerPool
 from vsum_core.archive.plan import Plan
 from vsum_core.archive.report import Report
-from vsum_core.archive.run import Listener, run_here
+from vsum_core.archive.run import Listener, run_on_workers
+from vsum_core.engine.workers import WorkerPool
 from vsum_core.errors import UsageError
 
-_MOST_STARTED_EARLY = 200
 
-
-def launch(plan: Plan, listener: Listener, workers: int | None, scheduler: str | None) -> Report:
+def launch(plan: Plan, listener: Listener, pool: WorkerPool, workers: int | None, scheduler: str | None) -> Report:
     """Failed videos are in the report, and raise nothing here."""
-    at_once, threads = share_cores(workers, len(plan.todo))
-    is_open_ended = plan.request.time_budget_s is None
-    early = 0 if scheduler else _MOST_STARTED_EARLY if is_open_ended else at_once
-    with EagerPool(at_once, [plan.job(source, threads) for source, _ in plan.todo[:early]]) as pool:
-        with _importing():
-            import httpx
-            from prefect.settings import get_current_settings
+    with _importing():
+        has_server = _may_have_server() and _has_server()
+    if not has_server and not (scheduler and plan.todo):  # nobody could see the flow run, and Prefect takes seconds
+        return run_on_workers(plan, listener, pool, workers)
+    with _importing():
+        import httpx
 
-            has_server = get_current_settings().api.url is not None
-            if not has_server and not plan.todo:  # there is nothing to do, and nobody would see a flow run say so
-                return run_here(plan)
-            from vsum.flows.archive import VideosFailed, parameters, summarize_archive
-            from vsum.flows.server import temporary_server
+        from vsum.flows.archive import VideosFailed, parameters, summarize_archive
+        from vsum.flows.server import check_server, temporary_server
 
-        keep_console_quiet()
-        if has_server:
-            check_server()
-        with nullcontext() if has_server else temporary_server():
-            try:
-                caller = Caller(listener, plan, pool)
-                return summarize_archive(**parameters(plan.request, workers, scheduler), caller=caller)
-            except VideosFailed as failure:
-                return failure.report
-            except httpx.HTTPError as error:
-                raise UsageError(f"the Prefect server failed the run: {error}") from None
+    keep_console_quiet()
+    if has_server:
+        check_server()
+    with nullcontext() if has_server else temporary_server():
+        try:
+            caller = Caller(listener, plan, pool)
+            return summarize_archive(**parameters(plan.request, workers, scheduler), caller=caller)
+        except VideosFailed as failure:
+            return failure.report
+        except httpx.HTTPError as error:
+            raise UsageError(f"the Prefect server failed the run: {error}") from None
 
 
-def check_server() -> None:
-    from prefect import get_client
+def _may_have_server() -> bool:
+    """Whether any of the places exists from which Prefect takes its settings. Asking it costs a second."""
+    profiles = Path(os.environ.get("PREFECT_HOME") or "~/.prefect", "profiles.toml").expanduser()
+    is_in_environment = any(name.upper() in ("PREFECT_API_URL", "PREFECT_PROFILES_PATH") for name in os.environ)
+    is_in_project = os.path.isfile("pyproject.toml") and b"tool.prefect" in Path("pyproject.toml").read_bytes()
+    return is_in_environment or is_in_project or any(map(os.path.exists, (profiles, "prefect.toml", ".env")))
+
+
+def _has_server() -> bool:
     from prefect.settings import get_current_settings
 
-    with get_client(sync_client=True) as client:
-        if error := client.api_healthcheck():
-            raise UsageError(f"cannot reach the Prefect server at {get_current_settings().api.url}: {error}")
+    return get_current_settings().api.url is not None
 
 
 def keep_console_quiet() -> None:

@@ -1,22 +1,11 @@
-"""Whether a run can work where it is asked to, and how it shares a machine. This needs no Prefect until asked."""
+"""Whether a run can work where it is asked to. This needs no Prefect until asked."""
 
 import ipaddress
-import math
 from urllib.parse import urlsplit
 
 from vsum_core.archive.request import Request
-from vsum_core.concurrency import usable_cores
 from vsum_core.errors import UsageError
 from vsum_core.storage import open_dest
-
-
-def share_cores(workers: int | None, videos: int) -> tuple[int, int]:
-    """How many videos to work on at once, and with how many threads each. A few long videos get every core."""
-    cores = usable_cores()
-    # In a long queue, a spare worker fills the moments in which the others wait for Prefect or the store.
-    at_once = max(1, min(workers or cores + (videos > 20 * cores), videos))
-    # A second thread costs little, and takes up the cores that are left over when only long videos remain.
-    return at_once, 1 if workers == 1 and videos > 1 else min(cores, 2 * math.ceil(cores / at_once))
 
 
 def is_loopback(address: str) -> bool:

@@ -1,11 +1,9 @@
 """Where the video tasks run: on this machine's threads, or on a Dask cluster."""
 
 import math
-import queue
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 
 from prefect.futures import PrefectFuture
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
@@ -13,6 +11,7 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from vsum.flows.events import announce
 from vsum.tasks.video import VideoFailed, summarize_video
 from vsum_core.archive.run import Run
+from vsum_core.concurrency import as_they_end
 from vsum_core.engine.job import Job
 from vsum_core.engine.outcome import Outcome
 from vsum_core.engine.pipeline import Result
@@ -28,18 +27,12 @@ class Runner:
     pool: WorkerPool | None = None
 
     def map_videos(self, run: Run) -> None:
-        ended: queue.SimpleQueue[tuple[Job, PrefectFuture]] = queue.SimpleQueue()
-        jobs, in_flight = run.jobs(self.threads), 0
-        while True:
-            while in_flight < self.window() and (job := next(jobs, None)):
-                parameters = {"name": printable(job.source.name), "job": job, "pool": self.pool}
-                future = self.tasks.submit(summarize_video, parameters)
-                future.add_done_callback(partial(lambda job, done: ended.put((job, done)), job))
-                in_flight += 1
-            if not in_flight:
-                return
-            job, done = ended.get()
-            in_flight -= 1
+        def submit(job: Job) -> PrefectFuture:
+            return self.tasks.submit(
+                summarize_video, {"name": printable(job.source.name), "job": job, "pool": self.pool}
+            )
+
+        for job, done in as_they_end(submit, run.jobs(self.threads), self.window):
             run.record(job, outcome := _outcome(job, done))
             announce(job, outcome)
 

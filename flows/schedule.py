@@ -12,8 +12,8 @@ from prefect.types.entrypoint import EntrypointType
 from pydantic import ValidationError
 
 from vsum.flows.archive import parameters, summarize_archive
-from vsum.flows.launch import check_server
 from vsum.flows.placement import check_scheduler
+from vsum.flows.server import check_server
 from vsum_core.archive.plan import make_plan
 from vsum_core.archive.request import Request
 from vsum_core.errors import UsageError, without_secrets

@@ -1,12 +1,11 @@
 """One task a video, which calls one task a stage."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 from prefect import State, Task, get_run_logger, task
 from prefect.states import Completed
 
-from vsum.tasks.pool import resident_pool
 from vsum.tasks.retries import RETRIED, UNCACHED
 from vsum_core.engine.job import Job
 from vsum_core.engine.outcome import Outcome, attempt
@@ -44,9 +43,15 @@ def summarize_video(name: str, job: Job, pool: WorkerPool | None) -> Outcome:
     return _run_stages(job, pool)
 
 
+@cache
+def _resident_pool() -> WorkerPool:
+    """That of a Dask worker, which outlives its tasks. The worker's threads bound its size."""
+    return WorkerPool()
+
+
 def _run_stages(job: Job, pool: WorkerPool | None) -> Outcome:
     """Apart from its task, because Dask pickles a task's function together with every global that it names."""
-    with (pool or resident_pool()).lease(job) as run:
+    with (pool or _resident_pool()).lease(job) as run:
         outcome = attempt(job, lambda stage: _STAGE_TASKS[stage](partial(run, stage), return_state=True).result())
     if outcome.traceback:
         get_run_logger().error("%s", outcome.traceback)

@@ -2,14 +2,15 @@
 
 import math
 import os
+import queue
 import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -41,6 +42,29 @@ def usable_cores() -> int:
     quota_file = Path("/sys/fs/cgroup/cpu.max")
     quota, period = quota_file.read_text().split() if quota_file.exists() else ("max", "")
     return cores if quota == "max" else min(cores, math.ceil(int(quota) / int(period)))
+
+
+def share_cores(workers: int | None, videos: int) -> tuple[int, int]:
+    """How many videos to work on at once, and with how many threads each. A few long videos get every core."""
+    cores = usable_cores()
+    # In a long queue, a spare worker fills the moments in which the others wait for the store.
+    at_once = max(1, min(workers or cores + (videos > 20 * cores), videos))
+    # A second thread costs little, and takes up the cores that are left over when only long videos remain.
+    return at_once, 1 if workers == 1 and videos > 1 else min(cores, 2 * math.ceil(cores / at_once))
+
+
+def as_they_end(submit: Callable[[T], Any], items: Iterator[T], window: Callable[[], int]) -> Iterator[tuple[T, Any]]:
+    """Each item with its finished future. An item is taken only when fewer than `window()` are in flight."""
+    ended: queue.SimpleQueue[tuple[T, Any]] = queue.SimpleQueue()
+    in_flight = 0
+    while True:
+        while in_flight < window() and (item := next(items, None)):
+            submit(item).add_done_callback(partial(lambda item, done: ended.put((item, done)), item))
+            in_flight += 1
+        if not in_flight:
+            return
+        yield ended.get()
+        in_flight -= 1
 
 
 def ahead(items: Iterable[T], count: int) -> Iterator[T]:

@@ -41,7 +41,7 @@ def study(clip: Clip) -> Study:
     views = backdrops.find_backdrops(pictures.cells_of(measures), clip.seconds)
     found = takes.find_takes(measures, views, export_cost=np.zeros(len(each)))
     rows, take_s = found["sample"], takes.seconds_of_each(found, clip.seconds)
-    strokes = np.array([pictures.strokes_of(pictures.prepare(decoded[row], surround)[0]) for row in rows])
+    strokes = np.array([pictures.strokes_of(decoded[row], surround) for row in rows])
     pairs = likeness.pair_cues(measures, views, found, strokes, clip.times_s, clip.seconds)
     shown = {name: values[rows] for name, values in (measures | views).items() if name not in ("cells", "strokes")}
     segment = kts.segments(shown["colours"], take_s, Segmenting().penalty)

@@ -26,6 +26,10 @@ def is_loopback(host: str) -> bool:
     return host == "localhost"
 
 
+def _are_equal(text: str, secret: str) -> bool:
+    return hmac.compare_digest(text.encode(), secret.encode())
+
+
 class Guard:
     def __init__(self, app: ASGIApp, host: str, token: str | None) -> None:
         self._app, self._host, self._token = app, host.lower(), token
@@ -44,19 +48,14 @@ class Guard:
         if self._token is None:
             return None
         cookie = f"vsum-{request.scope['server'][1]}"  # a browser shares cookies among the ports of a host
-        if self._is_token(request.query_params.get("token", "")):  # it moves to a cookie, out of the address
+        secret = self._token.encode().hex()
+        if _are_equal(request.query_params.get("token", ""), self._token):  # it moves to a cookie, out of the address
             response = RedirectResponse("/", 303)
-            response.set_cookie(cookie, self._token.encode().hex(), httponly=True, samesite="lax")
+            response.set_cookie(cookie, secret, httponly=True, samesite="lax")
             return response
-        bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
-        if self._is_token(bearer) or hmac.compare_digest(
-            request.cookies.get(cookie, "").encode(), self._token.encode().hex().encode()
-        ):
+        if _are_equal(request.cookies.get(cookie, ""), secret):
             return None
         return PlainTextResponse("Open the address that vsum browse printed, with its token.", 401)
-
-    def _is_token(self, text: str) -> bool:
-        return hmac.compare_digest(text.encode(), (self._token or "").encode())
 
     def _is_own(self, header: str) -> bool:
         """Another site can point a name of its own at this server, but not an address."""

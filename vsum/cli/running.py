@@ -14,16 +14,18 @@ from vsum_core.archive.plan import Plan, make_plan
 from vsum_core.archive.report import Report
 from vsum_core.archive.report import dry_run as dry_run_report
 from vsum_core.archive.run import Listener, run_here
+from vsum_core.concurrency import share_cores
+from vsum_core.engine.workers import WorkerPool
 from vsum_core.storage import layout
 
 
-def _carry_out(plan: Plan, work: Callable[[Plan, Listener], Report], page: str, *, dry_run: bool, **style: bool) -> int:
+def _carry_out(plan: Plan, work: Callable[[Listener], Report], page: str, *, dry_run: bool, **style: bool) -> int:
     if dry_run:
         output.conclude(dry_run_report(plan), page, **style)
         return 0
     plan.fetch_models(tell)
     with output.progress(len(plan.todo)) as listener:
-        report = work(plan, listener)
+        report = work(listener)
     page = next((each for each in (page, layout.INDEX) if plan.store.stat(each)), "")
     output.conclude(report, plan.store.locate(page), **style)
     return int(bool(report.failures))
@@ -43,7 +45,7 @@ def run(
     verbose: bool,
     **rest: Any,
 ) -> int:
-    """Summarize an archive through the Prefect flow.
+    """Summarize an archive, on all cores. With a Prefect server configured, the run shows there.
 
     SOURCE is a file, a folder, a glob or a URL.
     """
@@ -51,10 +53,13 @@ def run(
     from vsum.flows.placement import check_scheduler
 
     request = options.make_request(sources, **rest)
-    work = partial(launch, workers=workers, scheduler=scheduler)
-    with nullcontext() if dry_run else reporting_refusal(request):
+    with nullcontext() if dry_run else reporting_refusal(request), WorkerPool() as pool:
         check_scheduler(scheduler, request)
-        return _carry_out(make_plan(request), work, layout.INDEX, dry_run=dry_run, as_json=as_json, verbose=verbose)
+        plan = make_plan(request)
+        if plan.todo and not (dry_run or scheduler):  # now, since the progress bar has a thread
+            pool.fork(share_cores(workers, len(plan.todo))[0])
+        work = partial(launch, plan, pool=pool, workers=workers, scheduler=scheduler)
+        return _carry_out(plan, work, layout.INDEX, dry_run=dry_run, as_json=as_json, verbose=verbose)
 
 
 @click.command()
@@ -68,7 +73,7 @@ def summarize(video: str, dry_run: bool, as_json: bool, verbose: bool, **rest: A
     for source, status, reason in plan.passed_over:
         if reason:
             tell(f"{source.name}: {status.replace('_', ' ')}: {reason}")
-    return _carry_out(plan, run_here, page, dry_run=dry_run, as_json=as_json, verbose=verbose)
+    return _carry_out(plan, partial(run_here, plan), page, dry_run=dry_run, as_json=as_json, verbose=verbose)
 
 
 @click.command()

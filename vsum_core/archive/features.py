@@ -14,7 +14,7 @@ from vsum_core.archive.report import Remark
 from vsum_core.archive.state import State, open_archive
 from vsum_core.concurrency import single_threaded, thread_map, usable_cores
 from vsum_core.engine.job import Job
-from vsum_core.engine.outcome import Outcome, attempt
+from vsum_core.engine.outcome import Outcome
 from vsum_core.engine.pipeline import Pipeline, Result
 from vsum_core.engine.recipe import recipe_for
 from vsum_core.engine.registry import registry
@@ -60,7 +60,7 @@ class FeatureExport:
     def each(self, function: Callable[..., T], records: Sequence[Record]) -> Iterator[tuple[Record, T]]:
         """What a function makes of each record, its samples and the family. What is missing is computed, and cached."""
         at_once = min(usable_cores(), len(records)) or 1
-        pool = WorkerPool(at_once)
+        pool = WorkerPool()
         work = thread_map(partial(self._apply, function, pool, usable_cores() // at_once), records, at_once)
         with single_threaded(), closing(work), pool:  # the pool ends first: the threads cannot while their workers live
             for record, made in zip(records, work, strict=True):
@@ -74,9 +74,8 @@ class FeatureExport:
         try:
             job = retrying()(self._job, record, threads)
             if (pipeline := Pipeline(job)).needs_watchdog:
-                with pool.lease(job) as run_stage:
-                    if (outcome := attempt(job, partial(retrying(), run_stage))).fault:
-                        return outcome
+                if (outcome := pool.attempt(job)).fault:
+                    return outcome
                 pipeline = Pipeline(job)
             return retrying()(pipeline.apply, partial(function, record), (sample_video.name, self.family))
         except VsumError as error:

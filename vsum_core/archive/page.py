@@ -30,8 +30,9 @@ def write(archive: Archive) -> Files:
     page = fill("archive.html", videos=videos, troubles=troubles, usual=usual, **totals)
     # A page says by itself that its video is incomplete.
     remarks = {name: trouble for name, trouble in troubles.items() if trouble.kind != "incomplete"}
+    names = {printable(record.video): record.video for record in state.published}
     copies = [
-        (video, other, quote(os.fsencode(other)), words)
+        (video, other, quote(os.fsencode(names[other])), words)
         for video, other, words in (Saved.load(archive.store, state) or Saved()).each_way()
     ]
     script = b"// %s\nremark(...%s);\n" % (GENERATOR, json.dumps([list(remarks.items()), copies]).encode())

@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from types import TracebackType
 from typing import Any, Self
 
@@ -11,9 +13,10 @@ from vsum_core.archive.plan import Plan
 from vsum_core.archive.records import new_run_id, write_records
 from vsum_core.archive.report import Remark, Report
 from vsum_core.archive.wide import run_archive_steps
-from vsum_core.concurrency import usable_cores
+from vsum_core.concurrency import as_they_end, share_cores, usable_cores
 from vsum_core.engine.job import Job
 from vsum_core.engine.outcome import Outcome, attempt_here
+from vsum_core.engine.workers import WorkerPool
 from vsum_core.errors import StorageError, reason_for
 from vsum_core.settings import toml
 from vsum_core.stages.decode import sample_video
@@ -173,5 +176,16 @@ def run_here(plan: Plan, listener: Listener | None = None) -> Report:
     with Run(plan, listener) as run:
         for job in run.jobs(usable_cores()):
             run.record(job, attempt_here(job))
+        retrying()(run.publish)
+    return run.report
+
+
+def run_on_workers(plan: Plan, listener: Listener, pool: WorkerPool, workers: int | None) -> Report:
+    """Carry out a plan on this machine's cores."""
+    at_once, threads = share_cores(workers, len(plan.todo))
+    with Run(plan, listener) as run:
+        with ThreadPoolExecutor(at_once) as waiters, pool:  # the pool ends first: the threads cannot while it lives
+            for job, done in as_they_end(partial(waiters.submit, pool.attempt), run.jobs(threads), lambda: at_once):
+                run.record(job, done.result())
         retrying()(run.publish)
     return run.report

@@ -17,6 +17,7 @@ from vsum_core.engine.moving import fetch_work, retire
 from vsum_core.engine.recipe import Recipe, recipe_for
 from vsum_core.errors import OutOfMemory, PassingStorageError, StepFailed, UsageError, VsumError
 from vsum_core.media.memory import is_lack_of_memory
+from vsum_core.media.shelf import Shelf
 from vsum_core.render.summary import Summary
 from vsum_core.stages.publish import publish
 from vsum_core.steps.context import Context
@@ -64,7 +65,7 @@ class Pipeline:
         self._store = open_store(job.dest, job.dest_options, self.meter)
         self._folder = layout.cache_folder(job.source.fingerprint)
         self._made: dict[str, Any] = {}  # open artifacts, and the outputs of steps that are not cached
-        self._result = Result()
+        self._result, self._shelf = Result(), Shelf()
 
     @property
     def context(self) -> Context:
@@ -72,6 +73,7 @@ class Pipeline:
         return Context(
             job.source,
             self._store,
+            self._shelf,
             job.threads,
             note=self._result.notes.append,
             settings=self.recipe.used,

@@ -10,8 +10,10 @@ from vsum_core.steps.samples import Batches, measure_each
 from vsum_core.steps.step import step
 from vsum_core.storage.artifact import Artifact
 
-_MEASURES = ("contrast", "blur", "focus", "shadows", "median", "highlights")
+_LEVELS = {"shadows": 0.001, "median": 0.5, "highlights": 0.999}  # the share of a picture that is darker
+_MEASURES = ("contrast", "blur", "focus", *_LEVELS)
 _BAR_LEVEL = 20
+_BOX = 9  # pixels
 _NOTHING_TO_BLUR = 0.06  # the focus of a flat colour: poor, but no flaw
 
 
@@ -20,13 +22,14 @@ def blur(grey: np.ndarray) -> float:
 
     0 is sharp and 1 is blurred. An axis with no variation says nothing, and a flat picture counts as blurred.
     """
-    grey = grey.astype(np.float32)
     shares = []
-    for box, before, after in (((9, 1), np.s_[:, :-1], np.s_[:, 1:]), ((1, 9), np.s_[:-1], np.s_[1:])):
-        smooth = cv2.blur(grey, box, borderType=cv2.BORDER_REFLECT)
-        steps = cv2.absdiff(grey[before], grey[after])
+    for lines in (grey, cv2.transpose(grey)):
+        steps = cv2.absdiff(lines[:-1], lines[1:])
         if total := cv2.sumElems(steps)[0]:
-            shares.append(cv2.sumElems(cv2.min(steps, cv2.absdiff(smooth[before], smooth[after])))[0] / total)
+            # Two neighbouring means of nine pixels differ by a ninth of what two pixels do that are nine apart.
+            padded = cv2.copyMakeBorder(lines, _BOX // 2, _BOX // 2, 0, 0, cv2.BORDER_REFLECT)
+            smoothed = cv2.absdiff(padded[:-_BOX], padded[_BOX:])
+            shares.append(cv2.sumElems(cv2.min(cv2.convertScaleAbs(steps, alpha=_BOX), smoothed))[0] / _BOX / total)
     return max(shares, default=1.0)
 
 
@@ -38,8 +41,10 @@ def focus(grey: np.ndarray) -> float:
     smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 1.0)
 
     def bend(lines: np.ndarray, lag: int) -> float:
-        curvature = lines[2 * lag :] + lines[: -2 * lag] - 2 * lines[lag:-lag]
-        return (cv2.norm(curvature * curvature, cv2.NORM_L2SQR) / curvature.size) ** 0.25
+        slope = lines[lag:] - lines[:-lag]
+        curvature = (slope[lag:] - slope[:-lag]).ravel()
+        curvature *= curvature
+        return (float(curvature @ curvature) / curvature.size) ** 0.25
 
     spread = cv2.meanStdDev(grey)[1].item() + 2
     both = smooth, cv2.transpose(smooth)
@@ -51,15 +56,26 @@ def focus(grey: np.ndarray) -> float:
     return min(scores, default=_NOTHING_TO_BLUR)
 
 
+def _bars(grey: np.ndarray) -> Bars:
+    return Bars.around(grey, _BAR_LEVEL).paired(*grey.shape)
+
+
+def clarity(grey: np.ndarray) -> dict[str, float]:
+    """Contrast (the variance of intensity), blur and focus, within any black bars."""
+    grey = _bars(grey).crop(grey[..., None])[..., 0]
+    return {"contrast": (cv2.meanStdDev(grey)[1].item() / 255) ** 2, "blur": blur(grey), "focus": focus(grey)}
+
+
+def level_counts(picture: np.ndarray) -> np.ndarray:
+    """How often each of the 256 levels occurs, in any channel."""
+    return cv2.calcHist([picture.reshape(len(picture), -1)], [0], None, [256], [0, 256]).ravel()
+
+
 def measure(rgb: np.ndarray) -> dict[str, float]:
-    """Contrast (the variance of intensity), blur, focus, and the darkest, middle and brightest channel levels."""
+    """Its clarity, and the darkest, middle and brightest channel levels."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-    bars = Bars.around(grey, _BAR_LEVEL).paired(*grey.shape)
-    grey, channels = bars.crop(grey[..., None])[..., 0], bars.crop(rgb).reshape(-1, 1)
-    darker = np.cumsum(cv2.calcHist([channels], [0], None, [256], [0, 256]))
-    levels = np.searchsorted(darker, np.array([0.001, 0.5, 0.999]) * channels.size) / 255
-    contrast = (cv2.meanStdDev(grey)[1].item() / 255) ** 2
-    return dict(zip(_MEASURES, (contrast, blur(grey), focus(grey), *levels), strict=True))
+    darker = np.cumsum(level_counts(_bars(grey).crop(rgb)), dtype=float)
+    return clarity(grey) | {name: darker.searchsorted(share * darker[-1]) / 255 for name, share in _LEVELS.items()}
 
 
 @step("features.quality", stage="features", version=1, schema=pa.schema(dict.fromkeys(_MEASURES, pa.float32())))

@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 _COPIED = ("extradata", "width", "height", "bits_per_coded_sample", "reorder_depth", "field_order")
 _COPIED_COLOUR = ("pix_fmt", "sample_aspect_ratio", "color_range", "color_primaries", "color_trc", "colorspace")
-_DECODER_MEMORY = 400 << 20
+_BYTES_PER_THREAD = 160 << 20  # enough for 4K; a larger picture gets fewer threads than it is offered
 _LONGEST_DELAY = 64  # packets
 _WAIT_FOR_A_PICTURE = ("h264", "hevc")  # these hold frames back by themselves
 _WITH_ALPHA = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own decoders pass over WebM's alpha
@@ -37,8 +37,9 @@ class Decoders:
     def __init__(self, video: Video, threads: int, options: dict[str, str], gpu: HWAccel | None) -> None:
         source = video.stream.codec_context
         self.file, self.frame_s, self.pixels = video.file, video.frame_s, source.width * source.height
-        self.threads = max(1, min(threads, _DECODER_MEMORY // (BYTES_PER_PIXEL * self.pixels + 1)))
+        self.threads = max(1, min(threads, threads * _BYTES_PER_THREAD // (BYTES_PER_PIXEL * self.pixels + 1)))
         self.pool = ThreadPoolExecutor(self.threads)
+        self.is_exact = not (options or gpu)
         self.reorders = source.has_b_frames
         self._name, self._gpu = source.name, gpu
         if gpu and source.codec.canonical_name == "av1":

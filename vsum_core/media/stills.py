@@ -107,9 +107,13 @@ class _Picker(Generic[T]):
         if self._waiting is None:
             return {}
         shown, self._waiting = self._waiting, None
-        frame, facts, size = shown.frame, self._facts, square_size(shown, self._facts)
-        if turn := orientation(frame):  # the codec's own, which may change from frame to frame
-            facts = replace(facts, transpose=turn[0], flip_x=turn[1], flip_y=turn[2])
-        if facts.interlaced or frame.interlaced_frame:
-            frame = deinterlace(frame, following)
-        return {self._wanted[shown.number]: self._finish(as_still(frame, size, facts, self._max_side_px))}
+        return {self._wanted[shown.number]: self._finish(still_of(shown, self._facts, self._max_side_px, following))}
+
+
+def still_of(shown: Shown, facts: Facts, max_side_px: int, following: av.VideoFrame | None = None) -> np.ndarray:
+    frame, size = shown.frame, square_size(shown, facts)
+    if turn := orientation(frame):  # the codec's own, which may change from frame to frame
+        facts = replace(facts, transpose=turn[0], flip_x=turn[1], flip_y=turn[2])
+    if facts.interlaced or frame.interlaced_frame:
+        frame = deinterlace(frame, following)
+    return as_still(frame, size, facts, max_side_px)

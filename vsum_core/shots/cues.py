@@ -19,6 +19,13 @@ _LEVELS = 5  # of each colour, in a histogram
 _NOTICEABLE = 14  # grey levels
 _MOST, _OTHER_COLOURS = 0.6, 0.55  # a share of the cells, and a distance between histograms
 _FLAT = 2.0  # grey levels; less contrast than this is not stretched
+_NAMES = ["level", "contrast", "detail"] + [  # of the cues, in the order of their columns
+    name
+    for span in SPANS
+    for name in ("distance", "changed", "edges", "colours", "histogram")
+    + ("detour", "aside", "along") * (span > 1)
+    + ("in place", "moved", "best moved") * (span in _FOLLOWED_SPANS)
+]
 
 
 def cues_of(thumbnails: np.ndarray) -> np.ndarray:
@@ -56,13 +63,13 @@ def cues_of(thumbnails: np.ndarray) -> np.ndarray:
 
 def is_blank(cues: np.ndarray) -> np.ndarray:
     """Whether each of some frames has next to no contrast."""
-    return np.expm1(2 * cues[:, 1]) < 3 * _FLAT
+    return np.expm1(2 * cues[:, _NAMES.index("contrast")]) < 3 * _FLAT
 
 
 def is_replaced(cues: np.ndarray) -> np.ndarray:
     """For each of some frames and each span around it, whether most of the picture, and its colours, have changed."""
-    firsts = 3 + np.cumsum([0, *(5 + 3 * (span > 1) + 3 * (span in _FOLLOWED_SPANS) for span in SPANS[:-1])])
-    return (cues[:, firsts + 1] ** 2 > _MOST) & (cues[:, firsts + 4] > _OTHER_COLOURS)
+    changed, histograms = (cues[:, np.equal(_NAMES, name)] for name in ("changed", "histogram"))
+    return (changed**2 > _MOST) & (histograms > _OTHER_COLOURS)
 
 
 def _time_last(stacked: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

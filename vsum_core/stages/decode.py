@@ -66,13 +66,12 @@ def sample_video(context: Context, *, sampling: Sampling, hardware: Hardware) ->
         facts, pace = read_facts(reader), _pace(video, sampling)
         _refuse_early(video, pace)
         try:
-            yield from sample_batches(
-                reader, facts, pace, context.threads, gpu, trust_keyframes=keyframes_stand_alone(reader)
-            )
+            yield from sample_batches(context, reader, facts, pace, gpu, trust_keyframes=keyframes_stand_alone(reader))
         except _KeyframesMislead:
             yield START_OVER
+            context.shelf.clear()
             video.rewind()
-            yield from sample_batches(PacketReader(video), facts, pace, context.threads, gpu, trust_keyframes=False)
+            yield from sample_batches(context, PacketReader(video), facts, pace, gpu, trust_keyframes=False)
 
 
 def _pace(video: Video, sampling: Sampling) -> Pace:
@@ -89,11 +88,17 @@ def _pace(video: Video, sampling: Sampling) -> Pace:
 
 
 def sample_batches(
-    reader: PacketReader, facts: Facts, pace: Pace, threads: int, gpu: HWAccel | None = None, *, trust_keyframes: bool
+    context: Context,
+    reader: PacketReader,
+    facts: Facts,
+    pace: Pace,
+    gpu: HWAccel | None = None,
+    *,
+    trust_keyframes: bool,
 ) -> Iterator[Rows]:
     video, groups = reader.video, read_groups(reader, trust_keyframes=trust_keyframes)
-    with decoders_for(video, threads, options=_shortcuts(video), gpu=gpu) as decoders:
-        sampler = Sampler(reader, decoders, facts, pace)
+    with decoders_for(video, context.threads, options=_shortcuts(video), gpu=gpu) as decoders:
+        sampler = Sampler(reader, decoders, facts, pace, context.shelf)
         samples = sampler.samples(groups)
         batch, count = list(islice(samples, _BATCH)), 0
         while following := list(islice(samples, _BATCH)):

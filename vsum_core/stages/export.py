@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import cv2
@@ -9,13 +10,14 @@ import numpy as np
 import pyarrow as pa
 from pydantic import Field
 
+from vsum_core.concurrency import thread_map
 from vsum_core.media.container import open_video
-from vsum_core.media.stills import read_stills
+from vsum_core.media.stills import Address, read_stills, still_of
 from vsum_core.render.summary import Summary, timecode
 from vsum_core.settings.parameters import Parameters
 from vsum_core.steps.context import Context
 from vsum_core.steps.keys import digest
-from vsum_core.steps.samples import stream_of
+from vsum_core.steps.samples import Stream, stream_of
 from vsum_core.steps.step import step
 from vsum_core.steps.tables import keyframe_addresses
 from vsum_core.storage import layout
@@ -77,26 +79,39 @@ def export_stills(
     times_s = list(addresses)
     stills = {} if context.is_forced else _published(context, stills_key(context, encoding), times_s)
     wanted = {address: time_s for time_s, address in addresses.items() if time_s not in stills}
-    extension, quality_flag = _ENCODINGS[encoding.format]
+    extension, waiting = _ENCODINGS[encoding.format][0], dict[str, bytes]()
+    for address, (content, *size) in _encoded(context, stream, list(wanted), encoding):
+        image = layout.still(stamp(wanted[address], stream.duration_s), checksum(content), extension)
+        stills[wanted[address]] = Still(image, *size)
+        waiting[layout.video_file(context.source.name, image)] = content
+        if len(waiting) == _WRITTEN_AT_ONCE:
+            store.write_all(waiting)
+            waiting.clear()
+    store.write_all(waiting)
+    return dict(zip(Still._fields, zip(*(stills[t] for t in times_s), strict=True), strict=True))
+
+
+def _encoded(
+    context: Context, stream: Stream, addresses: list[Address], encoding: Encoding
+) -> Iterator[tuple[Address, tuple[bytes, int, int]]]:
+    """Each frame's file, width and height. The video is opened only for those that the sampler did not keep."""
+    (extension, quality_flag), kept = _ENCODINGS[encoding.format], context.shelf.frames
 
     def encode(rgb: np.ndarray) -> tuple[bytes, int, int]:
         options = [quality_flag, encoding.quality] if quality_flag else []
         content = cv2.imencode(extension, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+        context.beat()
         return content, rgb.shape[1], rgb.shape[0]
 
-    if wanted:
+    def from_shelf(address: Address) -> tuple[Address, tuple[bytes, int, int]]:
+        return address, encode(still_of(kept[address], stream, encoding.max_side_px))
+
+    yield from thread_map(from_shelf, [each for each in addresses if each in kept], context.threads)
+    others = [each for each in addresses if each not in kept]
+    context.shelf.clear()
+    if others:
         with context.open_source() as file, open_video(file) as video:
-            waiting: dict[str, bytes] = {}
-            encoded = read_stills(video, stream, list(wanted), encode, encoding.max_side_px, context.threads)
-            for address, (content, *size) in encoded:
-                image = layout.still(stamp(wanted[address], stream.duration_s), checksum(content), extension)
-                stills[wanted[address]] = Still(image, *size)
-                waiting[layout.video_file(context.source.name, image)] = content
-                if len(waiting) == _WRITTEN_AT_ONCE:
-                    store.write_all(waiting)
-                    waiting.clear()
-        store.write_all(waiting)
-    return dict(zip(Still._fields, zip(*(stills[t] for t in times_s), strict=True), strict=True))
+            yield from read_stills(video, stream, others, encode, encoding.max_side_px, context.threads)
 
 
 def _published(context: Context, key: str, times_s: list[float]) -> dict[float, Still]:

@@ -25,7 +25,7 @@ def top_up(context: Context, samples: Artifact, *, count: Count) -> Rows:
     pace = Pace(interval_s, interval_s, even=True, follows_cuts=False)
     with context.open_source() as file, open_video(file) as video:
         reader = PacketReader(video)
-        batches = list(sample_batches(reader, stream, pace, context.threads, trust_keyframes=stream.trusts_keyframes))
+        batches = list(sample_batches(context, reader, stream, pace, trust_keyframes=stream.trusts_keyframes))
     columns = {name: [value for rows in batches for value in rows[name]] for name in SCHEMA.names}
     times_s, chosen = np.array(columns["time_s"]), list[int]()
     room_s = np.abs(times_s[:, None] - samples["time_s"]).min(axis=1)

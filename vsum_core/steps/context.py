@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
+from vsum_core.media.shelf import Shelf
 from vsum_core.steps.source import Source
 from vsum_core.storage.store import SourceFile, Store
 
@@ -13,6 +14,7 @@ from vsum_core.storage.store import SourceFile, Store
 class Context:
     source: Source
     store: Store  # the DEST
+    shelf: Shelf  # frames that this process has decoded
     threads: int  # that the step may use
     note: Callable[[str], None]  # adds a line to the run's report
     settings: Mapping[str, Any]  # for the record alone: only a step's own parameters are in its key

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import cv2
@@ -108,6 +109,13 @@ def test_a_pruned_copy_leaves_the_pages(archive, out):
     (archive / "twin.mp4").unlink()
     plan_pruning(str(out), gone=True).carry_out()
     assert "twin.mp4" not in (out / "remarks.js").read_text()
+
+
+def test_a_copy_whose_name_is_not_utf_8_is_linked_by_its_bytes(archive, out):
+    shutil.copy(archive / "a.mp4", archive / os.fsdecode(b"caf\xe9.mp4"))
+    run(archive, out)
+    find_copies(str(out))
+    assert '"caf%E9.mp4"' in (out / "remarks.js").read_text()
 
 
 @given(st.integers(0, 999), st.integers(0, 6))

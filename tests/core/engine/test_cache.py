@@ -5,7 +5,9 @@ from dataclasses import replace
 import pytest
 
 from support.runs import computed, counts, keyframes, outputs, run
+from support.videos import write_video
 from vsum_core.engine import recipe
+from vsum_core.media import shelf
 from vsum_core.stages import export
 from vsum_core.steps.source import Source
 from vsum_core.steps.step import STAGES
@@ -61,6 +63,20 @@ def test_a_still_that_is_already_exported_is_not_decoded_again(archive, out, mon
     run(archive, out)
     monkeypatch.setattr(export, "read_stills", None)
     assert counts(run(archive, out, {"select.ridge": 0.1001})) == {"summarized": 3}
+
+
+@pytest.mark.parametrize("room", [0, 150_000])
+def test_stills_are_the_same_whether_or_not_the_sampler_kept_their_frames(tmp_path, monkeypatch, room):
+    decoded, read_stills = [], export.read_stills
+    monkeypatch.setattr(export, "read_stills", lambda *given: decoded.append(len(given[2])) or read_stills(*given))
+    scenes, options = [(scene, 6) for scene in range(6)], {"g": "999", "sc_threshold": "0"}
+    video = write_video(tmp_path / "one-group.mp4", scenes, options=options)
+    run(video, tmp_path / "kept")
+    monkeypatch.setattr(shelf, "_MOST_BYTES", room)
+    run(video, tmp_path / "decoded")
+    assert keyframes(tmp_path / "decoded") == keyframes(tmp_path / "kept")
+    assert len(keyframes(tmp_path / "kept")[video.name]) == 6
+    assert decoded[-1] >= 5 and sum(decoded[:-1]) <= 1  # the keyframe is not worth keeping
 
 
 def test_a_replaced_video_is_recomputed_and_loses_its_old_stills(archive, out):

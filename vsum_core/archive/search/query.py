@@ -114,7 +114,7 @@ class Searcher:
         for model, count in self._models.values():
             views[model] += count
         if not views:
-            raise UsageError(f"{self._store.url} has no search index; add --searchable --save to vsum run")
+            raise UsageError(f"{self._store.url} has no view to search; add --searchable --save to vsum run")
         model = views.most_common(1)[0][0]
         if len(views) > 1:
             self._tell("Note: the videos that were indexed with another model are left out until a run reaches them")

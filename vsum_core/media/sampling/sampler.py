@@ -16,6 +16,7 @@ from vsum_core.media.picture import as_sample
 from vsum_core.media.sampling.change import thumbnail_of
 from vsum_core.media.sampling.decisions import Look, Pace, Stretch, decide, split_into_stretches
 from vsum_core.media.sampling.picking import SLACK_S, Sample, choose_packets, take_frames
+from vsum_core.media.shelf import Shelf
 from vsum_core.media.stills import Address
 
 _PREFETCHED = 12  # reads from an indexed file that are asked for before they are needed
@@ -28,8 +29,9 @@ _Decoding = Future[list[Sample]]
 class Sampler:
     """The caller's thread reads and decides, and the decoders' threads decode, so their number changes no result."""
 
-    def __init__(self, reader: PacketReader, decoders: Decoders, facts: Facts, pace: Pace) -> None:
+    def __init__(self, reader: PacketReader, decoders: Decoders, facts: Facts, pace: Pace, shelf: Shelf) -> None:
         self._reader, self._decoders, self._facts, self._pace = reader, decoders, facts, pace
+        self._shelf = shelf if decoders.is_exact and not facts.interlaced else None
         self._playing: tuple[Playback, Anchor, int] | None = None  # a long group's pass, and its packets so far
         self.errors: list[tuple[float, str]] = []
         self.end_s = 0.0
@@ -102,6 +104,9 @@ class Sampler:
             jpeg = cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), _JPEG)[1].tobytes()
             own = packets[shown.number - start] if shown.number >= start else None
             end = own.position + own.packet.size if own else end_byte
-            return Sample(shown.time_s, Address(anchor, shown.number, end), jpeg, thumbnail_of(rgb))
+            address = Address(anchor, shown.number, end)
+            if self._shelf:
+                self._shelf.put(address, shown)
+            return Sample(shown.time_s, address, jpeg, thumbnail_of(rgb))
 
         return playback.then(partial(take_frames, playback, packets, places, sample, look.from_s is None, stays_open))

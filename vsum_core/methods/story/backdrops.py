@@ -36,7 +36,8 @@ def find_backdrops(thumbnails: np.ndarray, seconds: np.ndarray) -> Rows:
     count, left = len(seconds), np.arange(len(seconds))
     backdrop, presence, vacancy = left.copy(), np.zeros(count), np.zeros(count)
     height, subject = np.zeros(count), np.zeros((count, np.prod(_COLOUR_BINS)), np.float32)
-    needed_s, coarse = max(_DWELL_S, _DWELL_SHARE * seconds.sum()), thumbnails[:, 1::3, 1::3]
+    thumbnails = np.moveaxis(thumbnails, 3, 1)  # NumPy is slow where its innermost axis is as short as three colours
+    needed_s, coarse = max(_DWELL_S, _DWELL_SHARE * seconds.sum()), np.ascontiguousarray(thumbnails[..., 1::3, 1::3])
     for _ in range(_MOST_BACKDROPS):
         if len(left) < 3:
             break
@@ -61,13 +62,19 @@ def _parts(rows: np.ndarray) -> Iterator[np.ndarray]:
 
 def _relit(thumbnails: np.ndarray, picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Thumbnails under a picture's light and exposure, and each cell's difference from the picture, in grey levels."""
-    thumbnails, picture = thumbnails.astype(np.float32), picture.astype(np.float32)
-    ratios = ((picture[::2, ::2] + 4) / (thumbnails[:, ::2, ::2] + 4)).reshape(len(thumbnails), -1, 3)
-    gain = np.clip(np.median(ratios, axis=1), 0.5, 2)[:, None, None]
+    thumbnails, picture = thumbnails.astype(np.float32, "C"), picture.astype(np.float32, "C")
+    ratios = ((picture[:, ::2, ::2] + 4) / (thumbnails[..., ::2, ::2] + 4)).reshape(len(thumbnails), 3, -1)
+    gain = np.clip(_median(ratios), 0.5, 2)[..., None, None]
     ceiling = 250 * np.minimum(gain, 1)  # what is burnt out in either cannot be compared
     relit = (thumbnails + 4) * gain - 4
     apart = np.abs(np.minimum(relit, ceiling) - np.minimum(picture, ceiling))
-    return relit, np.maximum(np.maximum(apart[..., 0], apart[..., 1]), apart[..., 2])
+    return relit, apart.max(axis=1)
+
+
+def _median(values: np.ndarray) -> np.ndarray:
+    """Along the last axis. NumPy sorts several times as fast as it finds a median."""
+    ordered, count = np.sort(values), values.shape[-1]
+    return (ordered[..., count // 2] + ordered[..., (count - 1) // 2]) / 2
 
 
 def _agreement(thumbnails: np.ndarray, picture: np.ndarray) -> np.ndarray:
@@ -77,24 +84,25 @@ def _agreement(thumbnails: np.ndarray, picture: np.ndarray) -> np.ndarray:
 
 def _empty_view(relit: np.ndarray) -> np.ndarray:
     """The state that the video returns to most often. A median would keep whoever stands in one place the longest."""
-    grey = relit.reshape(len(relit), -1, 3) @ np.full(3, 1 / 3, np.float32)
-    is_same = np.array([(np.abs(grey - trial) > _STANDS_OUT).mean(axis=1) < EMPTY for trial in grey[::2]])
+    grey = relit.mean(axis=1).reshape(len(relit), -1)
+    changed = [(np.abs(grey - trial) > _STANDS_OUT).sum(axis=1, dtype=np.uint16) for trial in grey[::2]]
+    is_same = np.array(changed) < EMPTY * grey.shape[1]
     returns = (np.diff(is_same.astype(int), prepend=0) == 1).sum(axis=1)
     states = is_same[np.argmax(returns + is_same.mean(axis=1))]
-    return np.median(relit[states] if returns.max() > 1 or states.mean() > 0.2 else relit, axis=0)
+    return _median(np.moveaxis(relit[states] if returns.max() > 1 or states.mean() > 0.2 else relit, 0, -1))
 
 
 def _foreground(thumbnails: np.ndarray, picture: np.ndarray) -> tuple[np.ndarray, ...]:
     relit, apart = _relit(thumbnails, picture)
     # A camera that exposes anew changes all cells somewhat, and not by one factor.
-    stands_out = apart > np.maximum(_STANDS_OUT, _UNUSUAL * np.median(apart, axis=(1, 2), keepdims=True))
-    margin = len(picture) // _MARGIN
+    stands_out = apart > np.maximum(_STANDS_OUT, _UNUSUAL * _median(apart.reshape(len(apart), 1, 1, -1)))
+    margin = apart.shape[1] // _MARGIN
     stands_out[:, :margin] = stands_out[:, -margin:] = False
-    middle = np.outer(*(cv2.getGaussianKernel(side, 0.6 * side) for side in picture.shape[:2]))
+    middle = np.outer(*(cv2.getGaussianKernel(side, 0.6 * side) for side in apart.shape[1:]))
     presence = (stands_out * middle).sum(axis=(1, 2))
     colours = np.zeros((len(thumbnails), np.prod(_COLOUR_BINS)), np.float32)
     for row in np.flatnonzero(presence >= EMPTY):
-        colours[row] = _soft_histogram(relit[row][stands_out[row]])
+        colours[row] = _soft_histogram(relit[row][:, stands_out[row]].T)
     return presence, stands_out.any(axis=2).mean(axis=1), colours
 
 

@@ -66,16 +66,18 @@ def _mixes(thumbnails: np.ndarray) -> np.ndarray:
     gains = np.zeros((2, len(thumbnails)))
     for start in range(0, len(thumbnails), _AT_ONCE):
         low = max(start - 2, 0)
-        cells = smoothed(thumbnails[low : start + _AT_ONCE + 2])[:, ::3]
+        cells = np.ascontiguousarray(smoothed(thumbnails[low : start + _AT_ONCE + 2])[..., ::3])
+        centred = (cells - cells.mean(axis=2, keepdims=True)).reshape(len(cells), -1)
         for back, forward in ((1, 1), (1, 2), (2, 1)):
-            if len(own := np.arange(back, len(cells) - forward)):
-                three = cells[own - back], cells[own], cells[own + forward]
-                gains[:, low + own] = np.maximum(gains[:, low + own], [_blend_gain(*three), _wipe_gain(*three)])
+            if (count := len(cells) - back - forward) > 0:
+                three = [slice(first, first + count) for first in (0, back, back + forward)]
+                own = gains[:, low + back : low + back + count]
+                own[0] = np.maximum(own[0], _blend_gain(*(centred[each] for each in three)))
+                own[1] = np.maximum(own[1], _wipe_gain(*(cells[each] for each in three)))
     return gains
 
 
-def _blend_gain(*three: np.ndarray) -> np.ndarray:
-    before, now, after = ((each - each.mean(axis=1, keepdims=True)).reshape(len(each), -1) for each in three)
+def _blend_gain(before: np.ndarray, now: np.ndarray, after: np.ndarray) -> np.ndarray:
     bb, aa, nn, ba, bn, an = (
         np.einsum("ij,ij->i", x, y).astype(float)
         for x, y in ((before, before), (after, after), (now, now), (before, after), (before, now), (after, now))
@@ -88,8 +90,8 @@ def _blend_gain(*three: np.ndarray) -> np.ndarray:
 
 
 def _wipe_gain(before: np.ndarray, now: np.ndarray, after: np.ndarray) -> np.ndarray:
-    errors = [np.einsum("ijk,ijk->ij", now - each, now - each) for each in (before, after)]
-    floor = 0.05 * now[..., 0].var(axis=1) + 10
+    errors = [np.square(now - each).sum(axis=1) for each in (before, after)]
+    floor = 0.05 * now[:, 0].var(axis=1) + 10
     return np.log(
         (np.minimum(*(each.mean(axis=1) for each in errors)) + floor) / (np.minimum(*errors).mean(axis=1) + floor)
     )

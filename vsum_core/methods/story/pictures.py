@@ -1,6 +1,7 @@
 """What is measured of each sample, within whatever fixed surround the video has."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 
 import cv2
 import numpy as np
@@ -55,15 +56,23 @@ def prepare(rgb: np.ndarray, surround: Bars) -> tuple[np.ndarray, float]:
     """The picture within its surround, brightened if it is dim, and its brightest level before that."""
     inside = surround.crop(rgb)  # a video can change its shape, and the surround may then not fit
     inside = inside if min(inside.shape[:2]) >= _SMALLEST else rgb
-    levels = inside[::2, ::2].ravel()
-    brightest = float(np.searchsorted(np.cumsum(np.bincount(levels)), 0.998 * len(levels)))
-    return cv2.convertScaleAbs(inside, alpha=min(max(_WELL_LIT / (brightest + 1), 1), _MOST_GAIN)), brightest / 255
+    darker = quality.level_counts(_every_other(inside)).cumsum(dtype=float)
+    brightest = float(darker.searchsorted(0.998 * darker[-1]))
+    gain = min(_WELL_LIT / (brightest + 1), _MOST_GAIN)
+    return cv2.convertScaleAbs(inside, alpha=gain) if gain > 1 else inside, brightest / 255
 
 
-def strokes_of(rgb: np.ndarray) -> np.ndarray:
+def _every_other(picture: np.ndarray) -> np.ndarray:
+    return cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_NEAREST)
+
+
+def strokes_of(sample: np.ndarray, surround: Bars) -> np.ndarray:
+    return _strokes(cv2.cvtColor(prepare(sample, surround)[0], cv2.COLOR_RGB2GRAY))
+
+
+def _strokes(grey: np.ndarray) -> np.ndarray:
     """The upright edges, faint ones counting nearly as much as strong ones. They tell one text from another."""
-    grey = cv2.resize(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), _STROKES, interpolation=cv2.INTER_AREA)
-    rise = cv2.Sobel(grey, cv2.CV_32F, 1, 0) / 4
+    rise = cv2.Sobel(cv2.resize(grey, _STROKES, interpolation=cv2.INTER_AREA), cv2.CV_32F, 1, 0, scale=1 / 4)
     return rise * np.abs(rise) / (rise * rise + (2 * _LEVEL) ** 2)
 
 
@@ -80,21 +89,21 @@ def measure(sample: np.ndarray, surround: Bars, hue_bins: int) -> Rows:
     )
     cells, colours = thumbnail.cells(rgb), hellinger_histogram(half, hue_bins)
     across, down = cv2.absdiff(grey[1:, 1:], grey[1:, :-1]), cv2.absdiff(grey[1:, 1:], grey[:-1, 1:])
-    (height, width), levels = grey.shape, np.bincount(grey[::2, ::2].ravel())
+    (height, width), levels = grey.shape, quality.level_counts(_every_other(grey))
     shares = cv2.calcHist([half], [0, 1, 2], None, [8] * 3, [0, 256] * 3).ravel() / half[..., 0].size
     return (
-        quality.measure(rgb)
+        quality.clarity(grey)
         | _lettering(grey)
         | {
             "highlights": brightest,
             "cells": cells.ravel(),
             "colours": colours,
             "texture": thumbnail.texture(half),
-            "strokes": strokes_of(rgb).ravel(),
-            "flat": float((cv2.max(across, down) < _LEVEL // 2).mean()),
+            "strokes": _strokes(grey).ravel(),
+            "flat": np.count_nonzero(cv2.max(across, down) < _LEVEL // 2) / across.size,
             "centre": cv2.meanStdDev(grey[height // 5 : -height // 5, width // 5 : -width // 5])[1].item() / 255,
             "palette": float(-shares[shares > 0] @ np.log(shares[shares > 0])),
-            "vivid": float(np.ptp(cells[::3, ::3], axis=2).mean()) / 255,
+            "vivid": float(np.ptp(cells[::3, ::3].reshape(-1, 3).T.copy(), axis=0).mean()) / 255,
             "paper": float(np.convolve(levels, np.ones(2 * _LEVEL + 1)).max() / levels.sum()),  # the share of one tone
         }
     )
@@ -103,7 +112,7 @@ def measure(sample: np.ndarray, surround: Bars, hue_bins: int) -> Rows:
 def _lettering(grey: np.ndarray) -> dict[str, float]:
     """How much thin, light writing there is, how plain the ground is without it, and how well it is centred."""
     ground = cv2.morphologyEx(grey, cv2.MORPH_OPEN, np.ones((5, 5)))
-    columns = (grey - ground > _INK).mean(axis=0)
+    columns = cv2.reduce((grey - ground > _INK).view(np.uint8), 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0] / len(grey)
     blocks = np.add.reduceat(columns, np.arange(16) * len(columns) // 16)
     return {
         "lettering": float(columns.mean()),
@@ -119,8 +128,8 @@ def with_steps(batches: Iterable[Rows]) -> Iterator[Rows]:
         last = last or {name: batch[name][:1] for name in ("cells", "colours", "strokes")}
         cells, colours, strokes = (np.concatenate([last[name], batch[name]]) for name in last)
         energy = np.einsum("ij,ij->i", strokes, strokes)
-        spectra = np.fft.rfft(strokes.reshape(-1, *_STROKES[::-1]), SCROLLED_ROWS, axis=1)
-        shifted = np.fft.irfft(np.einsum("ijk,ijk->ij", spectra[1:], spectra[:-1].conj()))
+        rows = strokes.reshape(-1, *_STROKES[::-1])
+        shifted = (rows[1:] @ rows[:-1].transpose(0, 2, 1)).reshape(len(rows) - 1, -1) @ _shifts()
         in_place, scrolled = (
             strokes_apart(each, energy[1:], energy[:-1]) for each in (shifted[:, 0], shifted.max(axis=1))
         )
@@ -132,6 +141,13 @@ def with_steps(batches: Iterable[Rows]) -> Iterator[Rows]:
             "strokes_step": in_place,
         }
         last = {name: batch[name][-1:] for name in last}
+
+
+@cache
+def _shifts() -> np.ndarray:
+    """For each pair of rows of two pictures' strokes, a 1 at the shift that lays one on the other."""
+    rows = np.arange(_STROKES[1])
+    return np.eye(SCROLLED_ROWS, dtype=np.float32)[np.subtract.outer(rows, rows).ravel() % SCROLLED_ROWS]
 
 
 def cells_of(measures: Table) -> np.ndarray:

@@ -74,7 +74,7 @@ def judge_flaws(context: Context, samples: Artifact, measures: Artifact, takes: 
 def judge_likeness(
     context: Context, samples: Artifact, surround: Bars, measures: Artifact, views: Artifact, takes: Artifact
 ) -> Rows:
-    strokes = [pictures.strokes_of(pictures.prepare(rgb, surround)[0]) for rgb in pictures_of(samples, takes["sample"])]
+    strokes = [pictures.strokes_of(rgb, surround) for rgb in pictures_of(samples, takes["sample"])]
     cues = likeness.pair_cues(measures, views, takes, np.array(strokes), samples["time_s"], seconds_of(samples))
     return {"chance": likeness.judge(cues, fitted().likeness)}
 
