@@ -1,8 +1,9 @@
-"""Make the example videos from the public-domain and CC0 pictures that scikit-image ships.
+"""Make the example videos from photographs. README.md credits them.
 
-./dev python examples/make_videos.py
+./dev python examples/make_videos.py FOLDER   # that holds the pictures of Debian's lomiri-wallpapers-16.04
 """
 
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -43,6 +44,22 @@ def gallery() -> Iterator[np.ndarray]:
     yield from dissolve(cat[-1], coffee[0]) + coffee + astronaut[: 4 * FPS]
 
 
+def hike(folder: Path) -> Iterator[np.ndarray]:
+    """Six scenes, with fades, a dissolve, a lapse of focus, and a return."""
+
+    def filmed(name: str, height_share: float = 0.5) -> list[np.ndarray]:
+        picture = cv2.imread(str(next(folder.glob(f"{name}_by_*.jpg"))), cv2.IMREAD_COLOR_RGB)
+        scale = 1.2 * WIDTH / picture.shape[1]
+        return shot(cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), 6, height_share)
+
+    dogs, ridge, brook = filmed("friends", 0.42), filmed("aitzgorri", 0.45), filmed("life")
+    meadow, path, sunset = filmed("seeding"), filmed("picosdeeuropa"), filmed("sunset")
+    black = np.zeros_like(dogs[0])
+    yield from dissolve(black, dogs[0]) + dogs + ridge + brook
+    yield from [cv2.GaussianBlur(frame, (0, 0), 9) for frame in meadow[: 2 * FPS]] + meadow[2 * FPS :]
+    yield from ridge[: 3 * FPS] + path + dissolve(path[-1], sunset[0]) + sunset + dissolve(sunset[-1], black)
+
+
 def lecture() -> Iterator[np.ndarray]:
     """Four slides on one template; the second is shown twice."""
     slides = [
@@ -74,4 +91,5 @@ def write(name: str, frames: Iterable[np.ndarray]) -> None:
 
 if __name__ == "__main__":
     write("gallery.mp4", gallery())
+    write("hike.mp4", hike(Path(sys.argv[1])))
     write("lecture.mp4", lecture())

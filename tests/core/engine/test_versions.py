@@ -55,7 +55,7 @@ def videos(tmp_path_factory):
     shots = [(scene(0), 21), (tilted, 6), (level, 12), *((each, 3) for each in flawed), (scene(2), 15)]
     shots += [(brief, 1), (scene(3), 14), (cv2.addWeighted(scene(3), 0.5, scene(4), 0.5, 0), 1), (scene(4), 12)]
     return [
-        *sorted(ROOT.glob("examples/videos/*.mp4")),
+        *(ROOT / "examples/videos" / name for name in ("gallery.mp4", "lecture.mp4")),
         write("flawed.mov", [picture for picture, seconds in shots for _ in range(seconds)]),
         write("askew.mov", [picture for picture, seconds in askew for _ in range(seconds)]),
         write("watched.mov", map(visited, range(70))),
