@@ -1,10 +1,8 @@
 """`vsum run`: through the flow if a Prefect server or a Dask cluster takes part, and otherwise directly."""
 
-import gc
 import logging
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 
 from vsum.flows.caller import Caller
@@ -17,15 +15,13 @@ from vsum_core.errors import UsageError
 
 def launch(plan: Plan, listener: Listener, pool: WorkerPool, workers: int | None, scheduler: str | None) -> Report:
     """Failed videos are in the report, and raise nothing here."""
-    with _importing():
-        has_server = _may_have_server() and _has_server()
+    has_server = _may_have_server() and _has_server()
     if not has_server and not (scheduler and plan.todo):  # nobody could see the flow run, and Prefect takes seconds
         return run_on_workers(plan, listener, pool, workers)
-    with _importing():
-        import httpx
+    import httpx
 
-        from vsum.flows.archive import VideosFailed, parameters, summarize_archive
-        from vsum.flows.server import check_server, temporary_server
+    from vsum.flows.archive import VideosFailed, parameters, summarize_archive
+    from vsum.flows.server import check_server, temporary_server
 
     keep_console_quiet()
     if has_server:
@@ -58,14 +54,3 @@ def keep_console_quiet() -> None:
     """Prefect's logs still go to its server, but vsum alone speaks on the terminal."""
     for handler in logging.getLogger().handlers:
         handler.setLevel(logging.CRITICAL + 1)
-
-
-@contextmanager
-def _importing() -> Iterator[None]:
-    """Prefect's import makes many objects and no garbage, so collecting while it runs is wasted time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()

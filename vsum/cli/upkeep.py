@@ -85,8 +85,8 @@ def prune(dest: str, yes: bool, as_json: bool, **rest: Any) -> None:
     pruning = plan_pruning(dest, **rest)
     for note in pruning.notes:
         tell(f"Note: {note}")
-    gone, files = [record.source for record in pruning.gone], pruning.cache + pruning.outputs + pruning.pages
-    names, size = [entry.name for entry in files], sum(entry.size for entry in files)
+    gone, files = [record.source for record in pruning.gone], pruning.cache | pruning.outputs | pruning.pages
+    names, size = list(files), sum(files.values())
     for line in () if as_json else [f"gone: {source}" for source in gone] + names:
         say(line)
     if yes:

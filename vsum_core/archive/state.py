@@ -16,7 +16,7 @@ from vsum_core.archive.records import ROWS_AT_ONCE, SCHEMA, History, Record, as_
 from vsum_core.errors import UsageError
 from vsum_core.storage import layout, open_dest
 from vsum_core.storage.options import StorageOptions
-from vsum_core.storage.store import Store
+from vsum_core.storage.store import Entry, Store
 
 _FILES_PER_SNAPSHOT = 40
 
@@ -72,6 +72,12 @@ class State:
     def published(self) -> list[Record]:
         """The record of each summary in DEST, in order of name."""
         return [history.published for history in self.videos.values() if history.published]
+
+    def list_cache(self) -> Iterator[Entry]:
+        return self._store.list_all(layout.CACHE, (layout.cache_folder(each.fingerprint) for each in self.published))
+
+    def list_outputs(self) -> Iterator[Entry]:
+        return self._store.list_all(layout.VIDEOS, (layout.video_folder(each.video) for each in self.published))
 
     def now(self) -> float:
         """A time that sorts after every record here, even if the machine that wrote one has a faster clock."""

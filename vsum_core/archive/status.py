@@ -49,7 +49,7 @@ def status(dest: str, options: StorageOptions = NO_OPTIONS) -> Status:
     runs = list(islice(reports, _RECENT_RUNS))
     good = next((each for each in chain(runs, reports) if each.is_good), None)
     sizes: Counter[str] = Counter(dict.fromkeys(STAGES[:-1], 0))
-    for entry in store.list(layout.CACHE):
+    for entry in state.list_cache():
         if found := layout.ARTIFACT.fullmatch(entry.name):
             sizes[found["stage"]] += entry.size
     return Status(

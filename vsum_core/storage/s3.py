@@ -1,16 +1,18 @@
 """A store under an S3 prefix."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from email.utils import parsedate_to_datetime
 from functools import cache
+from itertools import chain, pairwise, takewhile
 from typing import Any
+from xml.etree import ElementTree
 
 import aiobotocore.session
 import s3fs
 from botocore.exceptions import BotoCoreError, ClientError, ConnectionError, HTTPClientError
 
+from vsum_core.concurrency import thread_map
 from vsum_core.errors import StorageError, Unavailable
 from vsum_core.storage.meter import Meter
 from vsum_core.storage.options import StorageOptions
@@ -19,6 +21,7 @@ from vsum_core.storage.store import Entry, declined_folder
 
 _VARIABLES = [f"AWS_{name}" for name in ("ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "PROFILE", "ENDPOINT_URL")]
 _COLD_CLASSES = {"GLACIER", "DEEP_ARCHIVE"}
+_LANDMARKS_A_STRETCH = 500
 _PASSING_CODES = {"RequestTimeout", "SlowDown", "BadDigest", "IncompleteBody"}
 
 
@@ -29,14 +32,21 @@ class _LiteralKeys(s3fs.S3FileSystem):
         return bucket, key, None
 
 
+def _parse_objects(response_dict: dict[str, Any], customized_response_dict: dict[str, Any], **_: object) -> None:
+    """Take a listing's objects out, as flat texts. botocore's general parser would be most of the listing's cost."""
+    if response_dict["status_code"] == 200:
+        listing = ElementTree.fromstring(response_dict["body"])
+        start = listing.tag.find("}") + 1  # past the namespace
+        objects = (each for each in listing if each.tag[start:] == "Contents")
+        customized_response_dict["Contents"] = [{e.tag[start:]: e.text or "" for e in each.iter()} for each in objects]
+        listing[:] = (each for each in listing if each.tag[start:] != "Contents")
+        response_dict["body"] = ElementTree.tostring(listing)
+
+
 @cache
 def _connect(options: StorageOptions, *identity: object) -> s3fs.S3FileSystem:
-    def parse_time(text: str) -> datetime:
-        return datetime.fromisoformat(text) if text[0].isdigit() else parsedate_to_datetime(text)
-
     session = aiobotocore.session.AioSession(profile=options.profile)
-    # botocore's general date parser takes most of the time of a large listing.
-    session.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=parse_time)
+    session.register("before-parse.s3.ListObjectsV2", _parse_objects)
     system = _LiteralKeys(
         session=session,
         anon=options.anonymous,
@@ -108,6 +118,14 @@ class S3Store(RemoteStore):
                 return
             cursor = {"ContinuationToken": page["NextContinuationToken"]}
 
+    def list_all(self, folder: str, landmarks: Iterable[str]) -> Iterator[Entry]:
+        def between(ends: tuple[str, str]) -> tuple[Entry, ...]:
+            after, last = ends
+            return tuple(takewhile(lambda entry: not last or entry.name <= last, self.list(folder, after=after)))
+
+        ends = sorted(set(landmarks))[_LANDMARKS_A_STRETCH::_LANDMARKS_A_STRETCH]
+        return chain.from_iterable(thread_map(between, pairwise(["", *ends, ""]), CONNECTIONS // 2))
+
     def walk(
         self, folder: str = "", enter: Callable[[str], bool] = lambda name: True
     ) -> Iterator[Entry | StorageError]:
@@ -125,6 +143,7 @@ class S3Store(RemoteStore):
             return self._system.call_s3("list_objects_v2", OptionalObjectAttributes=["RestoreStatus"], **arguments)
 
     def _entry(self, item: dict[str, Any]) -> Entry:
-        cold = item.get("StorageClass") in _COLD_CLASSES and "RestoreExpiryDate" not in item.get("RestoreStatus", {})
+        cold = item.get("StorageClass") in _COLD_CLASSES and "RestoreExpiryDate" not in item
         name = item["Key"].removeprefix(self._prefix)
-        return Entry(name, item["Size"], item["ETag"].strip('"'), cold, item["LastModified"].timestamp())
+        modified_s = datetime.fromisoformat(item["LastModified"]).timestamp()
+        return Entry(name, int(item["Size"]), item["ETag"].strip('"'), cold, modified_s)

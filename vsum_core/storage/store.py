@@ -107,6 +107,10 @@ class Store(ABC):
     def list(self, folder: str = "", *, after: str = "") -> Iterator[Entry]:
         """The files in a folder and below it whose names sort past `after`."""
 
+    def list_all(self, folder: str, landmarks: Iterable[str]) -> Iterator[Entry]:
+        """Like `list`. Names that are spread among the files let a store list several stretches at once."""
+        return self.list(folder)
+
     def walk(
         self, folder: str = "", enter: Callable[[str], bool] = lambda name: True
     ) -> Iterator[Entry | StorageError]:

@@ -58,7 +58,7 @@ def test_an_unmounted_source_or_subfolder_never_counts_as_gone(archive, out):
     assert plan_pruning(str(out), gone=True).gone == []
     shutil.rmtree(archive)
     pruning = plan_pruning(str(out), gone=True)
-    assert (pruning.gone, pruning.cache, pruning.outputs) == ([], [], [])
+    assert (pruning.gone, pruning.cache, pruning.outputs) == ([], {}, {})
     assert "unreachable or unmounted" in pruning.notes[0]
 
 
@@ -69,7 +69,7 @@ def test_prune_leaves_a_running_flows_work_alone(archive, out):
         for stage in pipeline.recipe.stages[:-1]:
             pipeline.run(stage)
         pruning = plan_pruning(str(out), gone=True)
-        assert (pruning.cache, pruning.outputs) == ([], [])
+        assert (pruning.cache, pruning.outputs) == ({}, {})
 
 
 @pytest.mark.parametrize("content", [b"", b"PAR1 and then nothing"])
@@ -145,4 +145,4 @@ def test_prune_leaves_the_users_copies_of_a_summary_alone(archive, out):
     shutil.copytree(out / "videos/a.mp4", out / "videos/best.mp4")
     shutil.copytree(out / "videos/a.mp4/keyframes", out / "videos/favourites/keyframes")
     (archive / "a.mp4").unlink()
-    assert {entry.name.split("/")[1] for entry in plan_pruning(str(out), gone=True).outputs} == {"a.mp4"}
+    assert {name.split("/")[1] for name in plan_pruning(str(out), gone=True).outputs} == {"a.mp4"}
