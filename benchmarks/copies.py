@@ -1,4 +1,4 @@
-"""Print how many altered copies `vsum copies` finds, and how many false pairs. docs/copies.md describes them.
+"""Count the altered copies that `vsum copies` finds, and its false pairs, for docs/copies.md.
 
 ./dev python benchmarks/copies.py FOOTAGE --work FOLDER
 """
@@ -15,7 +15,8 @@ from pathlib import Path
 
 import av
 import numpy as np
-from measure import row, table, timed, videos_in, vsum
+from measure import timed, videos_in, vsum
+from tables import mebibytes, table
 from support.runs import VSUM
 
 from vsum_core.archive.copies.finding import candidates
@@ -73,10 +74,10 @@ def simulate(dest, count):
     started = time.perf_counter()
     pairs = {tuple(sorted(pair)) for pair in candidates(prints)}
     found = sum((number - 1, number) in pairs for number in range(1, count, 100))
-    table(f"{count:,} videos", "Hashes", "Seconds", "Pairs to align", "Copies among them", "Memory")
-    memory = f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10:,} MiB"
-    seconds = f"{time.perf_counter() - started:.0f}"
-    row(f"{sum(len(each.hashes) for each in prints):,}", seconds, len(pairs), f"{found} of {count // 100}", memory)
+    seconds, memory = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss << 10
+    with table("many-copies", "Videos", "Hashes", "Seconds", "Memory", "Pairs to align", "Copies among them") as row:
+        counts = f"{count:,}", f"{sum(len(each.hashes) for each in prints):,}"
+        row(*counts, f"{seconds:.0f}", mebibytes(memory), f"{len(pairs):,}", f"{found:,} of {count // 100:,}")
 
 
 def main(footage, work, seed, simulated):
@@ -92,11 +93,13 @@ def main(footage, work, seed, simulated):
             misplaced.append(pair)
         for name, partner in (pair["video"], pair["other"]), (pair["other"], pair["video"]):
             found[name] += video == other and partner.startswith("original/")
-    table(f"Copies, in {run.seconds:.1f} s", "Alteration", "Paired with the original")
-    for kind in (*ALTERATIONS, "excerpt"):
-        own = [name for name in parts if name.startswith(kind)]
-        row(kind, f"{sum(found[name] for name in own)} of {len(own)}")
-    print(f"\n{len(run.report['pairs'])} pairs: {len(false)} false, and {len(misplaced)} placed over 2 s wrong")
+    with table("copies", "Measure", "Result") as row:
+        for kind in (*ALTERATIONS, "excerpt"):
+            own = [name for name in parts if name.startswith(kind)]
+            row(f"{kind}: paired with the original", f"{sum(found[name] for name in own)} of {len(own)}")
+        row("false pairs", f"{len(false)} of {len(run.report['pairs'])}")
+        row("pairs placed over 2 s wrong", len(misplaced))
+        row("seconds", f"{run.seconds:.0f}")
     missed = [name for name in parts if not found[name] and not name.startswith("original/")]
     print(json.dumps({"missed": missed, "false": false, "misplaced": misplaced}))
     simulate(work / f"out-{seed}", simulated)

@@ -1,4 +1,4 @@
-"""What the benchmarks share: timing whole commands, the peers, and printing tables."""
+"""What the benchmarks share: timing whole commands, the peers, and an S3 server."""
 
 import json
 import os
@@ -35,9 +35,6 @@ PEERS: dict[str, Callable[[Path, Path], list]] = {
     ],
     "ffmpeg keyframes + thumbnail": lambda video, folder: [
         *(*_FFMPEG, "-skip_frame", "nokey", "-i", video, "-vf", "thumbnail=10", *_AS_STILLS, folder / "%d.jpg"),
-    ],
-    "keyframes alone (the floor)": lambda video, folder: [
-        *(*_FFMPEG, "-threads", "1", "-discard", "nokey", "-i", video, "-an", "-f", "null", "-"),
     ],
 }
 
@@ -80,12 +77,16 @@ def vsum(*arguments, out, cold=True, env=None):
     return timed(*VSUM, *arguments, "--out", out, "--json", env=env)
 
 
+def python(script, *arguments, env=None):
+    return timed(sys.executable, "-c", script, *arguments, env=env)
+
+
 def peer(name, source, out):
     """The seconds that a peer takes, on two videos at once. Its stills go to a folder a video."""
 
     def work_on(video):
         (out / video.stem).mkdir(parents=True)
-        subprocess.run(PEERS[name](video, out / video.stem), check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(PEERS[name](video, out / video.stem), check=True, capture_output=True)
 
     shutil.rmtree(out, ignore_errors=True)
     started = time.perf_counter()
@@ -102,11 +103,3 @@ def s3(work):
     os.environ.update(keys, AWS_ENDPOINT_URL=url, AWS_EC2_METADATA_DISABLED="true", AWS_DEFAULT_REGION="us-east-1")
     with tempfile.TemporaryDirectory(dir=work) as folder, servers.s3_server(Path(folder), url):
         yield url
-
-
-def table(title, *columns):
-    print(f"\n{title}\n\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|", flush=True)
-
-
-def row(*cells):
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)

@@ -1,4 +1,4 @@
-"""Print the quality table: vsum's methods beside its peers. docs/quality.md describes the inputs.
+"""Score vsum's methods and its peers on composed videos, for docs/quality.md, which describes the inputs.
 
 ./dev python benchmarks/quality.py STORIES SLIDESHOWS USER_SUMMARIES
 """
@@ -10,7 +10,8 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 
-from measure import peer, row, table, videos_in, vsum
+from measure import peer, videos_in, vsum
+from tables import table
 
 from vsum_core.evaluation.evaluate import evaluate
 from vsum_core.engine.registry import registry
@@ -29,7 +30,7 @@ def score_story(video, times_s):
     return 2 * len(set(shown)) / (len(times_s) + len({span["scene"] for span in usable})), len(times_s) - len(shown)
 
 
-def print_row(name, stories, times_of, agreement):
+def scores(stories, times_of, agreement):
     by_kind, unusable, keyframes = defaultdict(list), 0, 0
     for video in videos_in(stories):
         f, count = score_story(video, times_s := times_of(video))
@@ -37,7 +38,7 @@ def print_row(name, stories, times_of, agreement):
         unusable, keyframes = unusable + count, keyframes + len(times_s)
     overall = mean(f for scores in by_kind.values() for f in scores)
     kinds = (f"{mean(by_kind[kind]):.2f}" for kind in KINDS)
-    row(name, f"{overall:.3f}", *kinds, f"{unusable / keyframes:.1%}", f"{agreement:.3f}")
+    return f"{overall:.3f}", *kinds, f"{unusable / keyframes:.1%}", f"{agreement:.3f}"
 
 
 def main(stories, slideshows, users, work):
@@ -47,24 +48,23 @@ def main(stories, slideshows, users, work):
             for each in json.loads((work / "a/videos" / video.name / "summary.json").read_text())["keyframes"]
         ]
 
-    table("Quality", "Tool", "Stories F", *KINDS, "Unusable", "Slideshows CUS F")
-    runs = {method: ["--method", method] for method in registry().methods} | {
-        "story, even sampling": ["--set", "decode.sampling=even"]
-    }
-    for name, options in runs.items():
-        vsum("run", stories, *options, out=work / "a", cold=False)
-        vsum("run", slideshows, *options, out=work / "b", cold=False)
-        print_row(f"vsum {name}", stories, published, evaluate(str(work / "b"), users=str(users)).mean["f"])
-    for name in ("PySceneDetect", "ffmpeg scene filter"):
-        peer(name, stories, work / "c")
-        peer(name, slideshows, work / "d")
-        agreement = evaluate(str(work / "d"), users=str(users)).mean["f"]
-        print_row(
-            name,
-            stories,
-            lambda video: [int(still.stem) / 1000 for still in (work / "c" / video.stem).iterdir()],
-            agreement,
-        )
+    def stills(video):
+        return [int(still.stem) / 1000 for still in (work / "c" / video.stem).iterdir()]
+
+    def agreement(folder):
+        return evaluate(str(work / folder), users=str(users)).mean["f"]
+
+    runs = {method: ["--method", method] for method in registry().methods}
+    runs["story, even sampling"] = ["--set", "decode.sampling=even"]
+    with table("composed", "Tool", "Stories F", *KINDS, "Unusable", "Slideshows CUS F", is_timed=False) as row:
+        for name, options in runs.items():
+            vsum("run", stories, *options, out=work / "a", cold=False)
+            vsum("run", slideshows, *options, out=work / "b", cold=False)
+            row(f"vsum {name}", *scores(stories, published, agreement("b")))
+        for name in ("PySceneDetect", "ffmpeg scene filter"):
+            peer(name, stories, work / "c")
+            peer(name, slideshows, work / "d")
+            row(name, *scores(stories, stills, agreement("d")))
 
 
 if __name__ == "__main__":

@@ -1,15 +1,15 @@
-"""Print how well `vsum search` answers the `queries` of labelled videos, and how fast it is among a million views.
+"""Measure `vsum search` on the `queries` of labelled videos, and among a million views, for docs/search.md.
 
 ./dev python benchmarks/search.py FOOTAGE --work FOLDER
 """
 
 import argparse
 import json
-import sys
 from pathlib import Path
 
 import numpy as np
-from measure import row, s3, table, timed, vsum
+from measure import python, s3, vsum
+from tables import mebibytes, table
 from support.runs import upload
 from support.servers import BUCKET
 
@@ -68,16 +68,17 @@ def simulate(real, videos, dest):
 
 
 def main(footage, work):
-    run = vsum("run", footage, "--searchable", out=work / "real", cold=False)
-    table("Queries", "Views", "Seconds to index", "Queries", "First", "Among five")
-    row(len(list(work.glob("real/videos/*/views/*"))), f"{run.seconds:.0f}", *score(footage, work / "real"))
+    run = vsum("run", footage, "--searchable", out=work / "real")
+    with table("queries", "Views", "Seconds to index", "Queries", "Right one first", "Among the first five") as row:
+        views = len(list(work.glob("real/videos/*/views/*")))
+        row(f"{views:,}", f"{run.seconds:.0f}", *score(footage, work / "real"))
     simulate(work / "real", list(load_labels(str(footage))), work / "large")
-    table("A million views", "From", "First query, with loading the model", "With it loaded", "The next", "Memory")
-    with s3(work):
+    columns = "From", "The first query", "The first, if the model is loaded", "Each later one", "Memory"
+    with table("million", *columns) as row, s3(work):
         for name, dest in ("disk", work / "large"), ("S3", upload(work / "large", f"s3://{BUCKET}/large")):
-            cold, warm = (timed(sys.executable, "-c", _TIMING, dest, *loaded) for loaded in ([], ["loaded"]))
+            cold, warm = (python(_TIMING, dest, *loaded) for loaded in ([], ["loaded"]))
             seconds = cold.report["first"], warm.report["first"], warm.report["next"]
-            row(name, *(f"{each:.2f} s" for each in seconds), f"{cold.peak_bytes >> 20:,} MiB")
+            row(name, *(f"{each:.2f} s" for each in seconds), mebibytes(cold.peak_bytes))
 
 
 if __name__ == "__main__":

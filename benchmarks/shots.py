@@ -1,4 +1,4 @@
-"""Print how well, and how fast, vsum and PySceneDetect find changes of shot. docs/shots.md describes the inputs.
+"""Measure how well and how fast vsum and PySceneDetect find changes of shot, for docs/shots.md.
 
 ./dev python benchmarks/shots.py FOLDER...
 """
@@ -9,9 +9,10 @@ import json
 import tempfile
 from itertools import pairwise
 from pathlib import Path
-from statistics import mean
 
-from measure import peer, row, table, videos_in, vsum
+from inputs import minutes_in
+from measure import peer, videos_in, vsum
+from tables import table
 from support.changes import f1
 
 _STORY_FPS = 25
@@ -36,28 +37,33 @@ def column(file, name):
         return [int(each[name]) for each in csv.DictReader(text)][1:]
 
 
+def time_both(folder, work):
+    theirs_s = peer("PySceneDetect, listing", folder, work / "theirs")
+    cold = vsum("run", folder, "--set", "render.formats=shots", out=work / "ours")
+    for artifact in (work / "ours").glob("cache/*/*.shots.*"):
+        artifact.unlink()
+    added = vsum("run", folder, "--set", "render.formats=shots,edl", out=work / "ours", cold=False)
+    step_s = added.report["stages"]["features"]["seconds"] / 2  # two videos at once, as for the peer
+    return f"{theirs_s:.1f}", *(f"{own:.1f} ({theirs_s / own:.1f}x)" for own in (step_s, added.seconds, cold.seconds))
+
+
+def score_both(video, known, work):
+    ours = column(work / "ours/videos" / video.name / "shots.csv", "first_frame")
+    theirs = [frame - 1 for frame in column(work / "theirs" / video.stem / "list.csv", "Start Frame")]
+    return (f"{f1(found, known):.2f}" for found in (ours, theirs))
+
+
 def main(folders, work):
-    table("Shots", "Input", "F1", "PySceneDetect's", "Its seconds", "The step", "Added to a run", "From nothing")
-    for folder in folders:
-        theirs_s = peer("PySceneDetect, listing", folder, work / "theirs")
-        cold = vsum("run", folder, "--set", "render.formats=shots", out=work / "ours")
-        for artifact in (work / "ours").glob("cache/*/*.shots.*"):
-            artifact.unlink()
-        added = vsum("run", folder, "--set", "render.formats=shots,edl", out=work / "ours", cold=False)
-        step_s = added.report["stages"]["features"]["seconds"] / 2  # two videos at once, as for the peer
-        scores = {
-            video.stem: (
-                f1(column(work / "ours/videos" / video.name / "shots.csv", "first_frame"), known),
-                f1([each - 1 for each in column(work / "theirs" / video.stem / "list.csv", "Start Frame")], known),
-            )
-            for video in videos_in(folder)
-            if (known := known_changes(video))
-        }
-        means = [f"{mean(own):.2f}" for own in zip(*scores.values(), strict=True)] or ["", ""]
-        times = (f"{seconds:.1f} ({theirs_s / seconds:.1f}x)" for seconds in (step_s, added.seconds, cold.seconds))
-        row(folder.name, *means, f"{theirs_s:.1f}", *times)
-        for name, own in scores.items():
-            row(f"{folder.name}/{name}", *(f"{each:.2f}" for each in own), *[""] * 4)
+    columns = "PySceneDetect", "The step alone", "Added to summaries", "From nothing"
+    with (
+        table("shot-speed", "Input", "Minutes", *columns) as speed_row,
+        table("shot-accuracy", "Video", "Changes", "vsum", "PySceneDetect", is_timed=False) as accuracy_row,
+    ):
+        for folder in folders:
+            speed_row(folder.name, f"{minutes_in(folder):.0f}", *time_both(folder, work))
+            for video in videos_in(folder):
+                if known := known_changes(video):
+                    accuracy_row(video.stem, len(known), *score_both(video, known, work))
 
 
 if __name__ == "__main__":

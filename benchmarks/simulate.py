@@ -1,11 +1,14 @@
 """A large archive that is up to date, without the hours that making one would take.
 
 One video is summarized for real, and its record is written again under many names. A small server answers the
-listings of the videos and their outputs, a thousand keys a page as S3 does, and sends the rest on to a real one.
+listings of the videos, their outputs and the cache, a thousand keys a page as S3 does, and sends the rest on to a real
+one.
 """
 
 import os
+import re
 import threading
+import time
 from bisect import bisect_left, bisect_right
 from contextlib import contextmanager
 from http.client import HTTPConnection
@@ -22,6 +25,8 @@ from vsum_core.storage import open_store
 from vsum_core.storage.store import Entry
 
 SOURCE, DEST = f"s3://{BUCKET}/many", f"s3://{BUCKET}/summaries"
+_SIMULATED = re.compile("many/|summaries/(videos|cache/(?!archive))")
+_DELAY_S = 0.03  # before each answer
 _ITEM = "<Contents><Key>{}</Key><LastModified>2026-01-01T00:00:00Z</LastModified>"
 _ITEM += "<ETag>e</ETag><Size>1</Size></Contents>"
 
@@ -35,6 +40,7 @@ def simulate_archive(video, work, count):
         pq.read_table(max((work / name).glob("runs/*/videos-*"))).to_pylist()[0] for name in ("one", "default")
     )
     names = [f"{number // 1000:03}/clip-{number:06}.mp4" for number in range(count)]
+    keys = [f"many/{name}" for name in names]
     for start in range(0, count, 5000):
         sources = [
             Source(name, SOURCE, name, fingerprint_of(name, Entry(name, 1, "e")))
@@ -46,17 +52,17 @@ def simulate_archive(video, work, count):
         )
         rows = [real | {"key": default["key"], "choices": default["choices"]} | each for each in own]
         write_records(open_store(DEST), new_run_id(), start, rows)
-    keys = sorted(
-        [f"many/{name}" for name in names]
-        + [f"summaries/videos/{name}/{file}" for name in names for file in real["files"]]
-    )
+        keys += [f"summaries/videos/{each.name}/{file}" for each in sources for file in real["files"]]
+        keys += [f"summaries/cache/{each.fingerprint}/{file}" for each in sources for file in real["artifacts"]]
+    keys.sort()
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
 
         def answer(self):
             query = dict(parse_qsl(urlsplit(self.path).query))
-            if query.get("prefix", "").startswith(("many/", "summaries/videos")):
+            time.sleep(_DELAY_S)
+            if _SIMULATED.match(query.get("prefix", "")):
                 status, headers, body = 200, [], _page(keys, query)
             else:
                 onward = HTTPConnection(urlsplit(os.environ["AWS_ENDPOINT_URL"]).netloc)
@@ -74,7 +80,7 @@ def simulate_archive(video, work, count):
             self.end_headers()
             self.wfile.write(body)
 
-        do_GET = do_PUT = answer
+        do_GET = do_PUT = do_DELETE = answer
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -1,6 +1,6 @@
-"""Print the share of three-second events that get a sample. docs/sampling.md describes the videos.
+"""Measure the share of three-second events that get a sample, for docs/sampling.md, which describes the videos.
 
-./dev python benchmarks/sweep.py --seed 2
+./dev python benchmarks/sweep.py --seed 3
 """
 
 import argparse
@@ -9,7 +9,8 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from measure import row, table
+import measure  # noqa: F401 - it puts tests/ on the path
+from tables import table
 
 from support.events import draw_case, is_sampled, sample_times, write_case
 
@@ -40,11 +41,11 @@ def main():
     os.environ.setdefault("SVT_LOG", "1")  # the AV1 encoder prints its settings otherwise
     with tempfile.TemporaryDirectory() as scratch:
         outcomes = sweep(arguments.seed, arguments.videos, arguments.keep or Path(scratch))
-    table("Events that get a sample", "Factor", "Events", "Small pictures", "Large pictures")
-    for name, by_value in outcomes.items():
-        for value, events in sorted(by_value.items()):
-            shares = (f"{sum(each) / len(events):.1%}" for each in zip(*events, strict=True))
-            row(f"{name} {value}".strip(), len(events), *shares)
+    with table("events", "Videos", "Events", "Small pictures", "Large pictures", is_timed=False) as row:
+        for name, by_value in outcomes.items():
+            for value, events in sorted(by_value.items()):
+                shares = (f"{sum(each) / len(events):.1%}" for each in zip(*events, strict=True))
+                (row if name in ("all", "camera") else print)(f"{name} {value}".strip(), f"{len(events):,}", *shares)
 
 
 if __name__ == "__main__":
