@@ -16,7 +16,6 @@ from typing import NamedTuple
 import psutil
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
-from support import servers
 from support.runs import VSUM
 
 # Each peer's command, given a video and a folder. The names of the stills are their times in milliseconds.
@@ -98,6 +97,8 @@ def peer(name, source, out):
 @contextmanager
 def s3(work):
     """An S3 server on loopback, which this process and its children then use."""
+    from support import servers
+
     url = f"http://127.0.0.1:{servers.free_port()}"
     keys = {"AWS_ACCESS_KEY_ID": servers.S3_KEY, "AWS_SECRET_ACCESS_KEY": servers.S3_SECRET}
     os.environ.update(keys, AWS_ENDPOINT_URL=url, AWS_EC2_METADATA_DISABLED="true", AWS_DEFAULT_REGION="us-east-1")

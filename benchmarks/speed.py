@@ -100,15 +100,8 @@ def limits(inputs, out):
             row(name, f"{result.seconds:.1f}", keyframes, mebibytes(result.peak_bytes))
 
 
-def gpu(inputs, out):
-    for device in ("cpu", "cuda"):
-        result = vsum("run", inputs.camera, "--set", f"decode.device={device}", out=out)
-        print(device, f"{result.seconds:.1f} s", *result.report["notes"][:1])
-
-
 if __name__ == "__main__":
-    sections = [peers, others, methods, tuning, many, cloud, limits] + [gpu] * bool(shutil.which("nvidia-smi"))
-    by_name = {each.__name__: each for each in sections}
+    by_name = {each.__name__: each for each in (peers, others, methods, tuning, many, cloud, limits)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name in ("footage", "camera", "long_gop", "film"):
         parser.add_argument(name, type=Path)

@@ -83,7 +83,7 @@ def lecture() -> Iterator[np.ndarray]:
 def write(name: str, frames: Iterable[np.ndarray]) -> None:
     with av.open(FOLDER / name, "w", options={"movflags": "faststart"}) as container:
         stream = container.add_stream("libx264", FPS, options={"crf": "25", "preset": "slow"})
-        stream.width, stream.height = WIDTH, HEIGHT
+        stream.cctx.width, stream.cctx.height = WIDTH, HEIGHT
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
         container.mux(stream.encode())

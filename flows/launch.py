@@ -41,7 +41,7 @@ def _may_have_server() -> bool:
     profiles = Path(os.environ.get("PREFECT_HOME") or "~/.prefect", "profiles.toml").expanduser()
     is_in_environment = any(name.upper() in ("PREFECT_API_URL", "PREFECT_PROFILES_PATH") for name in os.environ)
     is_in_project = os.path.isfile("pyproject.toml") and b"tool.prefect" in Path("pyproject.toml").read_bytes()
-    return is_in_environment or is_in_project or any(map(os.path.exists, (profiles, "prefect.toml", ".env")))
+    return is_in_environment or is_in_project or any(map(os.path.exists, [str(profiles), "prefect.toml", ".env"]))
 
 
 def _has_server() -> bool:

@@ -1,5 +1,5 @@
-# From the repository's root: docker build --file infra/Dockerfile --tag vsum:0.1.0 .
-FROM python:3.12.7-slim-bookworm
+# From the repository's root: docker build --file infra/Dockerfile --tag vsum:0.2.0 .
+FROM python:3.14.8-slim-trixie
 
 ENV PYTHONUNBUFFERED=1 DO_NOT_TRACK=1 PREFECT_SERVER_ANALYTICS_ENABLED=false
 

@@ -117,6 +117,11 @@ def page(browser):
 
 
 @pytest.fixture(scope="session")
+def otio():
+    return pytest.importorskip("opentimelineio")
+
+
+@pytest.fixture(scope="session")
 def data():
     """Real footage and people's picks, which are not part of the project."""
     if not (folder := os.environ.get("VSUM_TEST_DATA")):

@@ -10,12 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 # For a process's environment: vsum runs videos side by side, so libraries' own thread pools only get in the way.
 SINGLE_THREADED = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
@@ -53,7 +50,9 @@ def share_cores(workers: int | None, videos: int) -> tuple[int, int]:
     return at_once, 1 if workers == 1 and videos > 1 else min(cores, 2 * math.ceil(cores / at_once))
 
 
-def as_they_end(submit: Callable[[T], Any], items: Iterator[T], window: Callable[[], int]) -> Iterator[tuple[T, Any]]:
+def as_they_end[T](
+    submit: Callable[[T], Any], items: Iterator[T], window: Callable[[], int]
+) -> Iterator[tuple[T, Any]]:
     """Each item with its finished future. An item is taken only when fewer than `window()` are in flight."""
     ended: queue.SimpleQueue[tuple[T, Any]] = queue.SimpleQueue()
     in_flight = 0
@@ -67,7 +66,7 @@ def as_they_end(submit: Callable[[T], Any], items: Iterator[T], window: Callable
         in_flight -= 1
 
 
-def ahead(items: Iterable[T], count: int) -> Iterator[T]:
+def ahead[T](items: Iterable[T], count: int) -> Iterator[T]:
     """Yield the same items, each only after `count` more have been made, so that what they started can run."""
     waiting: deque[T] = deque()
     for item in items:
@@ -77,7 +76,7 @@ def ahead(items: Iterable[T], count: int) -> Iterator[T]:
     yield from waiting
 
 
-def thread_map(function: Callable[[T], R], items: Iterable[T], threads: int) -> Generator[R, None, None]:
+def thread_map[T, R](function: Callable[[T], R], items: Iterable[T], threads: int) -> Generator[R, None, None]:
     """`map` on threads, which reads `items` only a little ahead."""
     if threads == 1:
         yield from map(function, items)

@@ -54,11 +54,11 @@ def encode(path, frames, codec="libx264", options=None, *, fps=FPS, format=None,
     quick = {"preset": "veryfast"} if codec in ("libx264", "libx265") else {"b": "1500k"}
     with av.open(path, "w", format=format, options=muxing or {}) as container:
         stream = container.add_stream(codec, fps, options=quick | (options or {}))
-        stream.codec_context.thread_count = 1
+        stream.cctx.thread_count = 1
         for number, picture in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(picture, "rgb24") if isinstance(picture, np.ndarray) else picture
             if number == 0:
-                stream.width, stream.height = frame.width, frame.height
+                stream.cctx.width, stream.cctx.height = frame.width, frame.height
                 if prepare:
                     prepare(stream)
             frame.pts, frame.time_base = ticks(number) if ticks else number, 1 / Fraction(fps)
@@ -89,7 +89,7 @@ def with_tags(source, path, tags, sound=False):
     with av.open(source) as reading, av.open(path, "w", options={"movflags": "use_metadata_tags"}) as writing:
         writing.metadata.update(tags)
         stream = writing.add_stream_from_template(reading.streams.video[0])
-        stream.codec_context.framerate = reading.streams.video[0].guessed_rate
+        stream.cctx.framerate = reading.streams.video[0].guessed_rate
         writing.mux(_silence(writing.add_stream("aac", 8000, layout="mono")) if sound else [])
         for packet in reading.demux(video=0):
             packet.stream = stream

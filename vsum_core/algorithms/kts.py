@@ -44,8 +44,8 @@ def segments(histograms: np.ndarray, weights: np.ndarray, penalty: float) -> np.
 
 def _scatter(kernel: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Eq. 7 for every run of frames [start, end); infinite for an empty one."""
-    mass = np.append(0, np.cumsum(weights))
-    norms = np.append(0, np.cumsum(weights * kernel.diagonal()))
+    mass = np.r_[0, np.cumsum(weights)]
+    norms = np.r_[0, np.cumsum(weights * kernel.diagonal())]
     sums = np.pad((kernel * np.outer(weights, weights)).cumsum(axis=0).cumsum(axis=1), (1, 0))
     block = sums.diagonal()[None] + sums.diagonal()[:, None] - sums - sums.T
     length = mass[None] - mass[:, None]

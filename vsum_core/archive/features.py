@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeVar
 
 import pyarrow as pa
 
@@ -27,8 +26,6 @@ from vsum_core.storage.artifact import Artifact
 from vsum_core.storage.locations import is_same_file, normalize
 from vsum_core.storage.options import NO_OPTIONS, StorageOptions
 from vsum_core.storage.retries import retrying
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -57,7 +54,7 @@ class FeatureExport:
         """One for each video that does not fail, in order of name."""
         return (table for _, table in self.each(self._rows, self.records))
 
-    def each(self, function: Callable[..., T], records: Sequence[Record]) -> Iterator[tuple[Record, T]]:
+    def each[T](self, function: Callable[..., T], records: Sequence[Record]) -> Iterator[tuple[Record, T]]:
         """What a function makes of each record, its samples and the family. What is missing is computed, and cached."""
         at_once = min(usable_cores(), len(records)) or 1
         pool = WorkerPool()
@@ -70,7 +67,7 @@ class FeatureExport:
                 else:
                     yield record, made
 
-    def _apply(self, function: Callable[..., T], pool: WorkerPool, threads: int, record: Record) -> T | Outcome:
+    def _apply[T](self, function: Callable[..., T], pool: WorkerPool, threads: int, record: Record) -> T | Outcome:
         try:
             job = retrying()(self._job, record, threads)
             if (pipeline := Pipeline(job)).needs_watchdog:

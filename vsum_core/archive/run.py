@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from types import TracebackType
 from typing import Any, Self
 
@@ -185,7 +184,8 @@ def run_on_workers(plan: Plan, listener: Listener, pool: WorkerPool, workers: in
     at_once, threads = share_cores(workers, len(plan.todo))
     with Run(plan, listener) as run:
         with ThreadPoolExecutor(at_once) as waiters, pool:  # the pool ends first: the threads cannot while it lives
-            for job, done in as_they_end(partial(waiters.submit, pool.attempt), run.jobs(threads), lambda: at_once):
+            jobs = run.jobs(threads)
+            for job, done in as_they_end(lambda job: waiters.submit(pool.attempt, job), jobs, lambda: at_once):
                 run.record(job, done.result())
         retrying()(run.publish)
     return run.report

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import IO, Any, TypeVar, cast
+from typing import IO, Any, cast
 
 import pyarrow as pa
 
@@ -25,8 +25,6 @@ from vsum_core.steps.step import STAGES, Stage, Step
 from vsum_core.storage import layout, open_store
 from vsum_core.storage.artifact import Artifact, Unreadable, as_parquet
 from vsum_core.storage.meter import Meter
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -115,7 +113,7 @@ class Pipeline:
     def needs_watchdog(self) -> bool:
         return any(self.recipe.steps[name].watchdog for name in self.missing)
 
-    def apply(self, function: Callable[..., T], names: tuple[str, ...]) -> T:
+    def apply[T](self, function: Callable[..., T], names: tuple[str, ...]) -> T:
         """Call a function on what some steps make. What turns out to be unreadable is a miss, and is made again."""
         for _ in range(len(self.recipe.steps) + 2):  # enough for every input to be found damaged in turn
             try:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import av
 import av.format
@@ -70,7 +70,7 @@ class Video:
     @property
     def seeks_by_byte(self) -> bool:
         """Whether it lacks an index, and times that one could search."""
-        is_raw = self.container.format.flags & cast(int, av.format.Flags.no_timestamps.value)
+        is_raw = self.container.format.flags & av.format.Flags.no_timestamps.value
         return self.is_broadcast or bool(is_raw)
 
     @property
@@ -140,13 +140,13 @@ def _open_container(file: SourceFile, tags: dict[bytes, int]) -> InputContainer:
     # FFmpeg does not know the tag that Dolby Vision gives to AV1.
     seen: Any = Retagged(file, tags[b"dav1"], b"av01") if b"dav1" in tags else file
     try:
-        container = av.open(seen, "r", options=options, metadata_errors="replace")
+        container = av.open(seen, "r", options=options)
     except (av.FFmpegError, OSError) as error:
         check_memory(0)
         file.seek(0)
         raise BadVideo(_why_unreadable(file.read(512), error)) from None
     # FFmpeg's guesses at missing timestamps are wrong wherever frames are reordered.
-    container.flags &= ~cast(int, Flags.gen_pts.value)
+    container.flags &= ~Flags.gen_pts.value
     return container
 
 
@@ -172,9 +172,9 @@ def _main_stream(container: InputContainer) -> av.VideoStream:
     stream = next((stream for stream in moving if best and stream.index == best.index), moving[0])
     if is_encrypted_stream(stream):
         raise BadVideo(ENCRYPTED)
-    if stream.codec_context is None:
+    if stream.cctx is None:
         raise BadVideo("there is no decoder for its video codec")
-    check_size(stream.codec_context.width, stream.codec_context.height)
+    check_size(stream.cctx.width, stream.cctx.height)
     for other in container.streams:
         if other.index != stream.index:
             other.discard = Discard.all

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 import av
 from av.codec.hwaccel import HWAccel
@@ -12,8 +12,6 @@ from av.video.frame import PictureType
 from vsum_core.media.container import MAX_PIXELS, Video
 from vsum_core.media.memory import BYTES_PER_PIXEL, check_memory
 from vsum_core.media.packets import Coded
-
-T = TypeVar("T")
 
 _COPIED = ("extradata", "width", "height", "bits_per_coded_sample", "reorder_depth", "field_order")
 _COPIED_COLOUR = ("pix_fmt", "sample_aspect_ratio", "color_range", "color_primaries", "color_trc", "colorspace")
@@ -35,7 +33,7 @@ class Decoders:
     """Threads that decode one stream, and the decoders that they reuse."""
 
     def __init__(self, video: Video, threads: int, options: dict[str, str], gpu: HWAccel | None) -> None:
-        source = video.stream.codec_context
+        source = video.stream.cctx
         self.file, self.frame_s, self.pixels = video.file, video.frame_s, source.width * source.height
         self.threads = max(1, min(threads, threads * _BYTES_PER_THREAD // (BYTES_PER_PIXEL * self.pixels + 1)))
         self.pool = ThreadPoolExecutor(self.threads)
@@ -97,7 +95,7 @@ class Playback:
         self._last_s: float | None = None
         self._last_job: Future | None = None
 
-    def then(self, work: Callable[[], T]) -> Future[T]:
+    def then[T](self, work: Callable[[], T]) -> Future[T]:
         """Do some work on a decoding thread, after the work that this playback was given before."""
         earlier = self._last_job
 

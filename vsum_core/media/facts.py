@@ -59,7 +59,7 @@ def orientation(frame: av.VideoFrame) -> tuple[bool, bool, bool] | None:
 def read_facts(reader: PacketReader) -> Facts:
     """The container's display matrix shows only on a frame from the stream's own decoder, so this decodes one."""
     video = reader.video
-    codec = video.stream.codec_context
+    codec = video.stream.cctx
     own_aspect, aspect = codec.sample_aspect_ratio, video.stream.sample_aspect_ratio
     # Only these containers can turn a picture.
     frame = _first_frame(reader) if video.is_mp4 or "matroska" in video.container.format.name else None
@@ -117,7 +117,7 @@ def _side_data(video: Video) -> str:
         level = av.logging.get_level()
         av.logging.set_level(av.logging.INFO)
         try:
-            text = video.container.dumps_format()  # type: ignore[attr-defined]
+            text = video.container.dumps_format()
         finally:
             av.logging.set_level(level)
     own = re.search(rf"^ +Stream #0:{video.stream.index}\b.*\n((?: {{4}}.*\n)*)", text, re.MULTILINE)
@@ -151,7 +151,7 @@ def _one_eye(packing: bytes, frame: av.VideoFrame, pixel_aspect: float, crop: Cr
 
 
 def _first_frame(reader: PacketReader) -> av.VideoFrame | None:
-    codec = reader.video.stream.codec_context
+    codec = reader.video.stream.cctx
     codec.thread_count = 1
     for coded in reader.peek(_PROBED_PACKETS):
         try:

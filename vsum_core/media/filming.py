@@ -58,8 +58,8 @@ def _encode(frames: Iterable[av.VideoFrame], size: list[int], rate: Fraction) ->
     with tempfile.NamedTemporaryFile(suffix=".mp4") as file:
         with av.open(file.name, "w", options={"movflags": "+faststart"}) as container:
             stream = container.add_stream("libx264", rate, options=_X264)
-            stream.width, stream.height = size
-            stream.codec_context.colorspace, stream.codec_context.thread_count = _BT601, 1
+            stream.cctx.width, stream.cctx.height = size
+            stream.cctx.colorspace, stream.cctx.thread_count = _BT601, 1
             for number, frame in enumerate(frames):
                 frame.pts, frame.time_base = number, 1 / rate
                 container.mux(stream.encode(frame))

@@ -16,7 +16,7 @@ def try_gpu(reader: PacketReader) -> HWAccel | str:
     try:
         with decoders_for(video, 1, gpu=gpu) as decoders:
             if not decoders.take().is_hwaccel:
-                return f"NVDEC does not decode {video.stream.codec_context.codec.canonical_name}"
+                return f"NVDEC does not decode {video.stream.cctx.codec.canonical_name}"
             packets = list(reader.peek(_TRIED_PACKETS))
             if next(Playback(decoders, errors).play(packets, {0}, is_last=True), None):
                 return gpu

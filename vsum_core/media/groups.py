@@ -52,7 +52,7 @@ def fills_a_piece(packets: int, size: int) -> bool:
 
 def keyframes_stand_alone(reader: PacketReader) -> bool:
     """Before build 151, x264 wrote 4:4:4 wrongly. A decoder makes up for it only if it has met the first packet."""
-    codec = reader.video.stream.codec_context
+    codec = reader.video.stream.cctx
     if codec.name != "h264" or "4:4:4" not in (codec.profile or ""):
         return True
     build = re.search(rb"x264 - core (\d+)", b"".join(bytes(coded.packet) for coded in reader.peek(1)))

@@ -81,7 +81,7 @@ class PacketReader:
                 packet.pts, packet.dts = (None if each is None else each + lost for each in (packet.pts, packet.dts))
             stamp = packet.pts if packet.dts is None else packet.dts
             if stamp is None:
-                decoded_s = -self.video.stream.codec_context.reorder_depth * frame_s if due_s is None else due_s
+                decoded_s = -self.video.stream.cctx.reorder_depth * frame_s if due_s is None else due_s
             else:
                 decoded_s = stamp * self.tick_s + offset_s
                 if is_broadcast and due_s is not None and decoded_s < due_s - 0.5:  # recordings joined end to end

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from contextlib import closing
 from functools import partial
 from itertools import chain, pairwise, takewhile
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -14,8 +14,6 @@ from vsum_core.concurrency import ahead
 from vsum_core.media.decoder import Decoders, Playback, Shown
 from vsum_core.media.groups import Group
 from vsum_core.media.packets import Coded
-
-T = TypeVar("T")
 
 _REORDERED = 16  # packets: a frame is shown at most so far from where it is decoded
 
@@ -31,7 +29,7 @@ class Passages:
         return self._starts_s.searchsorted(times_s, "right") > self._ends_s.searchsorted(times_s, "right")
 
 
-class Frame(NamedTuple, Generic[T]):
+class Frame[T](NamedTuple):
     time_s: float
     picture: T
 
@@ -39,7 +37,7 @@ class Frame(NamedTuple, Generic[T]):
 Wanted = Callable[[np.ndarray], np.ndarray]  # which of some times are
 
 
-def read_passages(
+def read_passages[T](
     decoders: Decoders, groups: Iterable[tuple[Group, Wanted]], convert: Callable[[Shown], T]
 ) -> Iterator[Frame[T] | None]:
     """The wanted frames in order, with None wherever some were left out."""
@@ -51,13 +49,13 @@ def read_passages(
                 yield frame
 
 
-def _jobs(
+def _jobs[T](
     decoders: Decoders, groups: Iterable[tuple[Group, Wanted]], convert: Callable[[Shown], T]
 ) -> Iterator[Future[list[Frame[T] | None]] | None]:
     def counted() -> Iterator[tuple[Group, Wanted, int]]:
         for group, wanted in groups:
             decoders.file.meter.beat()
-            reach = np.flatnonzero(wanted(group.times_s)).max(initial=-1 - _REORDERED) + 1 + _REORDERED
+            reach = int(np.flatnonzero(wanted(group.times_s)).max(initial=-1 - _REORDERED)) + 1 + _REORDERED
             if count := len(group.sizes) if group.is_continued else min(reach, len(group.sizes)):
                 group.expect(count)
             yield group, wanted, count
@@ -92,7 +90,7 @@ def _leading(group: Group) -> list[Coded]:
     return [coded._replace(packet=av.Packet(bytes(coded.packet))) for coded in copied]
 
 
-def _play(
+def _play[T](
     playback: Playback,
     packets: list[Coded],
     leading: list[Coded],

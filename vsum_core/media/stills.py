@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import groupby, islice
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -21,8 +21,6 @@ from vsum_core.media.memory import check_memory
 from vsum_core.media.packets import Anchor, Coded, PacketReader
 from vsum_core.media.picture import as_still, deinterlace, square_size
 
-T = TypeVar("T")
-
 _INTERLACED_LEAD = 6  # packets past a frame that hold its second field and the next frame
 
 
@@ -34,7 +32,7 @@ class Address(NamedTuple):
     end_byte: int  # of the packets that it needs
 
 
-def read_stills(
+def read_stills[T](
     video: Video,
     facts: Facts,
     addresses: list[Address],
@@ -84,7 +82,7 @@ def _pieces(packets: Iterator[Coded]) -> Iterator[tuple[list[Coded], bool]]:
     yield piece, True
 
 
-class _Picker(Generic[T]):
+class _Picker[T]:
     """Takes the wanted frames out of one playback. An interlaced one waits for the frame after it."""
 
     def __init__(self, run: list[Address], facts: Facts, finish: Callable[[np.ndarray], T], max_side_px: int) -> None:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from vsum_core.errors import printable
 from vsum_core.media.container import Video
 
 # Apple's tag comes first: it has the time zone, and survives an export, which rewrites creation_time.
@@ -45,7 +46,7 @@ def _tags_of(video: Video) -> dict[str, str]:
     """The file's own count over its video stream's, and those over any other stream's."""
     holders = *video.container.streams, video.stream, video.container
     pairs = (pair for holder in holders for pair in holder.metadata.items())
-    return {name.lower(): " ".join(value.split()) for name, value in pairs}
+    return {name.lower(): " ".join(printable(value).split()) for name, value in pairs}
 
 
 def _as_date(text: str) -> str | None:

@@ -85,7 +85,7 @@ def _transitions(chances: dict[str, np.ndarray], replaced: np.ndarray) -> list[T
             found.append(change)
             cut[max(first - 1, 0) : last + 3] = 0
     # A frame that mixes both shots leaves it in doubt which of two frames is the first.
-    before, after = np.append(0, cut[:-1]), np.append(cut[1:], 0)
+    before, after = np.r_[0, cut[:-1]], np.r_[cut[1:], 0]
     is_cut = (cut > before) & (cut >= after) & (cut + np.maximum(before, after) > _CUT)
     found += [Transition("cut", frame, frame) for frame in np.flatnonzero(is_cut).tolist() if frame]
     return sorted(found, key=lambda each: each.middle)

@@ -80,7 +80,7 @@ def _pace(video: Video, sampling: Sampling) -> Pace:
         return Pace(interval_s, interval_s, even=True, follows_cuts=False)
     interval_s = min(interval_s, max_gap_s)
     # A header's duration may be false, so the file's size must agree that the video is short.
-    length_s, pixels = (video.container.duration or 0) / 1e6, video.stream.width * video.stream.height
+    length_s, pixels = (video.container.duration or 0) / 1e6, video.stream.cctx.width * video.stream.cctx.height
     if 0 < length_s <= _SHORT_S and video.file.size < _SHORT_BYTES_PER_PIXEL * pixels:
         interval_s = min(interval_s, max(length_s / 3, 0.25))
         return Pace(interval_s, interval_s, even=True)
@@ -127,7 +127,7 @@ def sample_batches(
 
 def _shortcuts(video: Video) -> dict[str, str]:
     """Decoder options that save time, and whose loss does not show in a sample several times smaller."""
-    codec = video.stream.codec_context
+    codec = video.stream.cctx
     if min(codec.width, codec.height) < 700:
         return {}
     if codec.name == "mjpeg":  # MPEG-2 and MPEG-4 could do the same, but then no longer report damage

@@ -35,7 +35,7 @@ class Searchable(Parameters):
 @step("search.embedding", stage="features", version=1, schema=_SCHEMA)
 def embed_views(context: Context, samples: Artifact, thumbnail: Artifact, *, model: Model) -> Batches:
     cells, seconds = thumbnail["cells"].reshape(-1, HEIGHT, WIDTH, 3), seconds_of(samples)
-    takes = np.cumsum(np.append(0, layout_steps(cells) > _CUT))
+    takes = np.cumsum(np.r_[0, layout_steps(cells) > _CUT])
     for part in np.array_split(np.arange(len(samples)), -(-len(samples) // _AT_ONCE)):
         if len(rows := part[cover(cells[part], seconds[part])]):
             vectors = embedder(model).pictures(list(pictures_of(samples, rows)), context.threads)

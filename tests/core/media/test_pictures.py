@@ -103,7 +103,7 @@ def test_a_still_is_upright(tmp_path, turns, mirrored):
 )
 def test_pixels_are_made_square_without_losing_any(tmp_path, stored, aspect, size):
     def prepare(stream):
-        stream.codec_context.sample_aspect_ratio = Fraction(aspect)
+        stream.cctx.sample_aspect_ratio = Fraction(aspect)
 
     (keyframe,) = vsum.summarize(encode(tmp_path / "v.mp4", [scene(1, stored)] * 3, prepare=prepare)).keyframes
     assert (keyframe.width, keyframe.height) == size
@@ -126,7 +126,7 @@ def test_interlaced_frames_lose_their_combing(tmp_path, count):
 def tagged(frame, **tags):
     def prepare(stream):
         for name, value in {"pix_fmt": frame.format.name, **tags}.items():
-            setattr(stream.codec_context, name, value)
+            setattr(stream.cctx, name, value)
 
     return {"frames": [frame], "prepare": prepare}
 

@@ -24,6 +24,7 @@ FILE_DATE = "2001-09-09T01:46:40+00:00"
         ("a.mov", APPLE, ("2019-07-24T11:25:40+03:00", "tags", "Apple iPhone 6")),
         ("a.mkv", {"creation_time": "2020-02-03T04:05:06Z"}, ("2020-02-03T04:05:06+00:00", "tags", None)),
         ("a.mp4", {"make": "Canon", "model": "Canon EOS R5", "date": "2008"}, (FILE_DATE, "file", "Canon EOS R5")),
+        ("a.mkv", {"model": "Cam\udce9ra"}, (FILE_DATE, "file", r"Cam\xe9ra")),
         ("a.mp4", {"creation_time": "1970-01-01T00:00:07Z"}, (FILE_DATE, "file", None)),
     ],
 )

@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import av
 import numpy as np
-import opentimelineio as otio
 import pytest
 import webvtt
 from hypothesis import given
@@ -32,7 +31,7 @@ def film(request, tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", ["timeline.otio", "timeline.edl"])
-def test_a_timeline_has_a_clip_a_shot_from_the_sources_timecode(film, name):
+def test_a_timeline_has_a_clip_a_shot_from_the_sources_timecode(otio, film, name):
     summary, folder, rate, timecode = film
     timeline = otio.adapters.read_from_file(str(folder / name), **{"rate": float(rate)} if "edl" in name else {})
     origin = otio.opentime.from_timecode(timecode, float(rate)).value
@@ -48,7 +47,7 @@ def test_a_timeline_has_a_clip_a_shot_from_the_sources_timecode(film, name):
         assert markers == [number_of(frame) for frame in summary.frames()]
 
 
-def test_the_shot_list_has_timecodes_and_each_shots_keyframe(film):
+def test_the_shot_list_has_timecodes_and_each_shots_keyframe(otio, film):
     summary, folder, rate, timecode = film
     with open(folder / "shots.csv", newline="") as file:
         rows = list(csv.DictReader(file))
@@ -70,7 +69,7 @@ def test_the_preview_is_a_moment_around_each_keyframe_and_crosses_no_cut(film):
     summary, folder, *_ = film
     with av.open(folder / "preview.mp4") as container:
         (stream,) = container.streams
-        assert (stream.codec_context.name, stream.format.name) == ("h264", "yuv420p")
+        assert (stream.cctx.name, stream.format.name) == ("h264", "yuv420p")
         numbers = np.array([number_of(frame.to_ndarray(format="rgb24")) for frame in container.decode(stream)])
     moments = np.split(numbers, 1 + np.flatnonzero(np.diff(numbers) != 1))
     assert all(number_of(frame) in moment for frame, moment in zip(summary.frames(), moments, strict=True))
@@ -86,13 +85,13 @@ def test_a_moment_is_no_longer_than_its_shot(tmp_path, out):
     assert scenes == [scene_of(frame) for frame in summary.frames() for _ in range(15)]
 
 
-def test_a_silent_video_has_no_audio_track(clips, out):
+def test_a_silent_video_has_no_audio_track(otio, clips, out):
     vsum.summarize(clips / "a.mp4", out, settings=FORMATS)
     assert len(otio.adapters.read_from_file(str(out / "videos/a.mp4/timeline.otio")).tracks) == 1
 
 
 @given(st.integers(0, 2_000_000), st.sampled_from([(NTSC, ";"), (2 * NTSC, ";"), (NTSC, ":"), (Fraction(24), ":")]))
-def test_timecodes_agree_with_opentimelineio(frame, kind):
+def test_timecodes_agree_with_opentimelineio(otio, frame, kind):
     rate, mark = kind
     expected = otio.opentime.RationalTime(frame, rate).to_timecode(rate, mark == ";")
     assert Counter(rate, start=f"00:00:00{mark}00").timecode(frame) == expected

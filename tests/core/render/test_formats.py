@@ -7,7 +7,6 @@ from fractions import Fraction
 import duckdb
 import jsonschema
 import numpy as np
-import opentimelineio as otio
 import pytest
 import webvtt
 from PIL import Image
@@ -56,7 +55,7 @@ def test_cues_are_on_the_clock_that_a_player_has_for_the_file(tmp_path, out, nam
     assert [seconds(tiles[0].start) - offset_s, seconds(tiles[-1].end) - offset_s] == [0, 14]
 
 
-def test_markers_fall_on_the_very_frames(film):
+def test_markers_fall_on_the_very_frames(otio, film):
     timeline = otio.adapters.read_from_file(str(film[1] / "timeline.otio"))
     starts = [marker.marked_range.start_time for clip in timeline.find_clips() for marker in clip.markers]
     assert [start.to_seconds() for start in starts] == pytest.approx([k.time_s for k in film[0].keyframes], abs=1e-5)

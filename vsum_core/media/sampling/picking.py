@@ -31,7 +31,7 @@ def choose_packets(packets: list[Coded], from_s: float, until_s: float, step_s: 
     places: list[int] = []
     goal_s = from_s
     while order:
-        start, end = np.searchsorted(in_order_s, [goal_s - SLACK_S, goal_s + _LATE * step_s(goal_s)])
+        start, end = np.searchsorted(in_order_s, [goal_s - SLACK_S, goal_s + _LATE * step_s(goal_s)]).tolist()
         near = [place for place in order[start:end] if is_forward[place]] or order[start:end]
         place = near[0] if near else order[max(start - 1, 0)]  # else the frame that is still on screen
         if place not in places[-1:]:

@@ -29,7 +29,7 @@ def flaw_cues(measures: Table, times_s: np.ndarray, seconds: np.ndarray) -> Cues
         cues[f"{name}_against_video"] = relative[name] - typical(relative[name], seconds, 0.75)
     cues["dimmed"] = np.clip(-cues["highlights_against_video"], 1, 2)  # the range in which dusk becomes dark
     cues["contrast_against_neighbours"] = cues["contrast"] - np.maximum(*_beside(cues["contrast"]))
-    steps = log(np.append(measures["colour_step"], 0), 0.01)
+    steps = log(np.r_[measures["colour_step"], 0], 0.01)
     steps[0], steps[-1] = steps[1], steps[-2]
     cues["colour_unrest"] = np.minimum(steps[:-1], steps[1:])
     end_s = times_s[-1] + seconds[-1]

@@ -60,7 +60,7 @@ def pair_cues(
 def _jitter(measures: Table, takes: Table, seconds: np.ndarray) -> np.ndarray:
     """How much the strokes usually change from one sample to the next, in and around each take."""
     steps = np.r_[1, measures["strokes_step"][1:] / np.maximum(seconds[:-1] / _QUIET_S, 1) ** 2, 1]
-    ends = np.append(takes["first"][1:], len(seconds)) + 1
+    ends = np.r_[takes["first"][1:], len(seconds)] + 1
     return np.array([np.sort(steps[a:b])[(b - a - 2) // 2] for a, b in zip(takes["first"], ends, strict=True)])
 
 
