@@ -15,7 +15,7 @@ services:
       interval: 5s
 
   prefect:
-    image: &image vsum:0.1.0
+    image: &image vsum:0.2.0
     build: { context: .., dockerfile: infra/Dockerfile } # here alone: two builds of one tag would race
     restart: unless-stopped
     command: [prefect, server, start, --host, 0.0.0.0, --port, "4200"]

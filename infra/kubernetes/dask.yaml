@@ -15,7 +15,7 @@ spec:
       securityContext: { runAsNonRoot: true, runAsUser: 10001, seccompProfile: { type: RuntimeDefault } }
       containers:
         - name: main
-          image: vsum:0.1.0
+          image: vsum:0.2.0
           command: [dask, scheduler, --port, "8786", --no-dashboard]
           ports: [{ containerPort: 8786 }]
           resources:
@@ -48,7 +48,7 @@ spec:
       securityContext: { runAsNonRoot: true, runAsUser: 10001, seccompProfile: { type: RuntimeDefault } }
       containers:
         - name: main
-          image: vsum:0.1.0
+          image: vsum:0.2.0
           command: [dask, worker, "tcp://vsum-dask-scheduler:8786", --nthreads, "4", --no-dashboard]
           envFrom: [{ secretRef: { name: vsum } }]
           resources:

@@ -15,7 +15,7 @@ spec:
       securityContext: { runAsNonRoot: true, runAsUser: 10001, seccompProfile: { type: RuntimeDefault } }
       containers:
         - name: main
-          image: vsum:0.1.0
+          image: vsum:0.2.0
           command: [prefect, worker, start, --pool, vsum, --type, process]
           envFrom: [{ secretRef: { name: vsum } }]
           resources:

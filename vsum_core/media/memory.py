@@ -14,6 +14,8 @@ BYTES_PER_PIXEL = 16  # a decoder holds some ten frames
 def is_lack_of_memory(error: Exception) -> bool:
     if isinstance(error, cv2.error):
         return error.code == cv2.Error.StsNoMem
+    if isinstance(error, ImportError):  # the loader has only words for it
+        return "cannot map zero-fill pages" in str(error)
     return isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM
 
 

@@ -38,7 +38,7 @@ def videos(tmp_path_factory):
 
     def write(name, pictures):
         path = tmp_path_factory.mktemp("guard") / name
-        return encode(path, pictures, "png", fps=1, prepare=lambda stream: setattr(stream, "pix_fmt", "rgb24"))
+        return encode(path, pictures, "png", fps=1, prepare=lambda stream: setattr(stream.cctx, "pix_fmt", "rgb24"))
 
     def visited(second):
         picture, left = scene(2).copy(), 30 + 30 * (second % 20 - 13)

@@ -80,7 +80,7 @@ def test_a_title_that_exists_only_in_alpha_is_seen(tmp_path, name, codec, pixels
     rgba[60:120, 80:240, 3] = 255
     frames = (av.VideoFrame.from_ndarray(rgba, "rgba") for _ in range(10))
     still = only_still(
-        encode(tmp_path / name, frames, codec, prepare=lambda stream: setattr(stream, "pix_fmt", pixels))
+        encode(tmp_path / name, frames, codec, prepare=lambda stream: setattr(stream.cctx, "pix_fmt", pixels))
     )
     assert [still[90, 160, 0], still[10, 10, 0]] == pytest.approx([ink, 255 - ink], abs=4)
 

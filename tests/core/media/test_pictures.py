@@ -26,8 +26,8 @@ KINDS = {
     "raw.h264": {"options": CLOCKED},
     "flash.flv": {"options": CLOCKED},
     "windows.wmv": {"codec": "wmv2", "options": {"g": "70"}},
-    "intra.avi": {"codec": "mjpeg", "prepare": lambda stream: setattr(stream, "pix_fmt", "yuvj420p")},
-    "ten-bit.mov": {"codec": "prores", "prepare": lambda stream: setattr(stream, "pix_fmt", "yuv422p10le")},
+    "intra.avi": {"codec": "mjpeg", "prepare": lambda stream: setattr(stream.cctx, "pix_fmt", "yuvj420p")},
+    "ten-bit.mov": {"codec": "prores", "prepare": lambda stream: setattr(stream.cctx, "pix_fmt", "yuv422p10le")},
 }
 
 
@@ -167,7 +167,8 @@ def test_hdr_comes_out_as_the_sdr_picture_that_it_was_made_from(tmp_path, transf
 def test_the_moving_stream_is_chosen_over_a_larger_still(tmp_path):
     with av.open(tmp_path / "v.mkv", "w") as container:
         cover, main = container.add_stream("mjpeg", FPS), container.add_stream("libx264", FPS)
-        (cover.width, cover.height), (main.width, main.height), cover.pix_fmt = (800, 800), (320, 180), "yuvj420p"
+        cover.cctx.width, cover.cctx.height, cover.cctx.pix_fmt = 800, 800, "yuvj420p"
+        main.cctx.width, main.cctx.height = 320, 180
         container.mux(
             cover.encode(av.VideoFrame.from_ndarray(numbered(scene(5, (800, 800)), 0), "rgb24")) + cover.encode()
         )

@@ -69,7 +69,7 @@ def test_the_preview_is_a_moment_around_each_keyframe_and_crosses_no_cut(film):
     summary, folder, *_ = film
     with av.open(folder / "preview.mp4") as container:
         (stream,) = container.streams
-        assert (stream.cctx.name, stream.format.name) == ("h264", "yuv420p")
+        assert (stream.cctx.name, stream.cctx.format.name) == ("h264", "yuv420p")
         numbers = np.array([number_of(frame.to_ndarray(format="rgb24")) for frame in container.decode(stream)])
     moments = np.split(numbers, 1 + np.flatnonzero(np.diff(numbers) != 1))
     assert all(number_of(frame) in moment for frame, moment in zip(summary.frames(), moments, strict=True))
