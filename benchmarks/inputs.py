@@ -36,7 +36,7 @@ class Inputs:
 
     def encoded(self, name, source, options, minutes=0):
         """Encoding is slow, so a short piece is repeated to the length that is wanted."""
-        piece = self.work / f"piece-{name}"
+        piece = self.work / f"piece-{name}" if minutes else self.work / name
         if not piece.exists():
             subprocess.run(["ffmpeg", "-v", "error", "-i", source, "-an", *options.split(), piece], check=True)
         return self.lengthened(name, piece, minutes)
@@ -58,11 +58,12 @@ class Inputs:
             },
             "one group of pictures": ("one-group.mp4", self.film, f"{_X264} -g 99999 -sc_threshold 0"),
             "ProRes": ("prores.mov", walk, "-t 30 -c:v prores -profile:v 2", 2),
-            "MPEG-TS, an hour": ("recording.ts", self.film, "-c copy -bsf:v h264_mp4toannexb", 60),
         }
         given = {"real footage": self.footage, "camera": self.camera, "long-gop": self.long_gop}
-        return {name: lambda path=path: path for name, path in given.items()} | {
-            name: lambda recipe=recipe: self.encoded(*recipe) for name, recipe in derived.items()
+        return {
+            **{name: lambda path=path: path for name, path in given.items()},
+            **{name: lambda recipe=recipe: self.encoded(*recipe) for name, recipe in derived.items()},
+            "MPEG-TS": lambda: self.encoded("recording.ts", self.lengthened("film-1h.mp4", self.film, 60), "-c copy"),
         }
 
     def small(self, hours):

@@ -100,7 +100,7 @@ def with_tags(source, path, tags, sound=False):
 def repeat(source, path, times):
     """A video many times over, without encoding it again."""
     with av.open(source) as reading, av.open(path, "w") as writing:
-        stream = writing.add_stream_from_template(reading.streams.video[0])
+        stream = writing.add_stream_from_template(reading.streams.video[0], opaque=True)
         packets = [(bytes(p), p.pts, p.dts, p.duration, p.is_keyframe) for p in reading.demux(video=0) if p.size]
         length, time_base = sum(each[3] for each in packets), reading.streams.video[0].time_base
         for offset in range(0, times * length, length):

@@ -13,7 +13,7 @@ from vsum_core.media.container import Video, open_video
 from vsum_core.media.decoder import decoders_for
 from vsum_core.media.facts import Facts, read_facts
 from vsum_core.media.gpu import try_gpu
-from vsum_core.media.groups import keyframes_stand_alone, read_groups
+from vsum_core.media.groups import Group, keyframes_stand_alone, read_groups
 from vsum_core.media.memory import check_memory
 from vsum_core.media.packets import PacketReader
 from vsum_core.media.sampling.decisions import Pace
@@ -31,6 +31,11 @@ MAX_SAMPLES = 250_000
 _BATCH = 512
 _SHORT_S = 20  # a video this short is cheap to sample evenly, and each of its brief shots counts
 _SHORT_BYTES_PER_PIXEL = 200
+_LONG_GROUP_S = 30
+_SHORTCUTS = {
+    "mjpeg": {"lowres": "1"},  # MPEG-2 and MPEG-4 could do the same, but then no longer report damage
+    **{name: {"skip_loop_filter": "all"} for name in ("h264", "hevc", "vc1", "vp8", "wmv3")},
+}
 
 
 class _KeyframesMislead(Exception):
@@ -55,7 +60,7 @@ class Hardware(Parameters):
     """`cuda` samples with NVDEC, and falls back to the CPU for a stream that the card cannot decode."""
 
 
-@step("decode.sample_video", stage="decode", name="samples", version=5, schema=SCHEMA, watchdog=True)
+@step("decode.sample_video", stage="decode", name="samples", version=6, schema=SCHEMA, watchdog=True)
 def sample_video(context: Context, *, sampling: Sampling, hardware: Hardware) -> Iterator[Rows]:
     with context.open_source() as file, open_video(file) as video:
         reader = PacketReader(video)
@@ -97,9 +102,10 @@ def sample_batches(
     trust_keyframes: bool,
 ) -> Iterator[Rows]:
     video, groups = reader.video, read_groups(reader, trust_keyframes=trust_keyframes)
-    with decoders_for(video, context.threads, options=_shortcuts(video), gpu=gpu) as decoders:
+    first = next(groups, None)
+    with decoders_for(video, context.threads, options=_shortcuts(video, first), gpu=gpu) as decoders:
         sampler = Sampler(reader, decoders, facts, pace, context.shelf)
-        samples = sampler.samples(groups)
+        samples = sampler.samples(first, groups) if first else iter(())
         batch, count = list(islice(samples, _BATCH)), 0
         while following := list(islice(samples, _BATCH)):
             _check_count((count := count + len(batch)) + len(following))
@@ -125,14 +131,15 @@ def sample_batches(
     yield _rows(batch, Stream(**asdict(facts) | asdict(read_tags(video)) | found))
 
 
-def _shortcuts(video: Video) -> dict[str, str]:
-    """Decoder options that save time, and whose loss does not show in a sample several times smaller."""
+def _shortcuts(video: Video, first: Group | None) -> dict[str, str]:
+    """Decoder options that save time, and whose loss does not show in a sample several times smaller.
+
+    With them, a keyframe of the summary has to be decoded again, which in a very long group costs more than they save.
+    """
     codec = video.stream.cctx
-    if min(codec.width, codec.height) < 700:
+    if min(codec.width, codec.height) < 700 or (first and first.length_s > _LONG_GROUP_S):
         return {}
-    if codec.name == "mjpeg":  # MPEG-2 and MPEG-4 could do the same, but then no longer report damage
-        return {"lowres": "1"}
-    return {"skip_loop_filter": "all"}
+    return _SHORTCUTS.get(codec.name, {})
 
 
 def _refuse_early(video: Video, pace: Pace) -> None:

@@ -37,13 +37,11 @@ class Sampler:
         self.end_s = 0.0
         self.keyframes_tried = self.keyframes_lost = 0
 
-    def samples(self, groups: Iterator[Group]) -> Iterator[Sample]:
+    def samples(self, first: Group, others: Iterator[Group]) -> Iterator[Sample]:
         """Samples in rising order of time."""
-        if (first := next(groups, None)) is None:
-            return
         # Groups from an index weigh nothing, so many can wait for their bytes. The others hold their packets.
         fetching, decoding = _PREFETCHED * (first.seek_to is not None), self._decoders.threads + 1
-        runs = ahead(map(self._fetch_keyframe, split_into_stretches(chain([first], groups), self._pace)), fetching)
+        runs = ahead(map(self._fetch_keyframe, split_into_stretches(chain([first], others), self._pace)), fetching)
         opened = ahead(((run, self._decode_keyframe(run[0])) for run in runs), decoding)
         decided = decide((self._stretch(*each) for each in opened), self._pace, self._facts.pixels)
         fetched = ahead(((stretch, self._fetch(looks)) for stretch, looks in decided), fetching)
