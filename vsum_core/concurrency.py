@@ -76,7 +76,7 @@ def ahead[T](items: Iterable[T], count: int) -> Iterator[T]:
     yield from waiting
 
 
-def thread_map[T, R](function: Callable[[T], R], items: Iterable[T], threads: int) -> Generator[R, None, None]:
+def thread_map[T, R](function: Callable[[T], R], items: Iterable[T], threads: int) -> Generator[R]:
     """`map` on threads, which reads `items` only a little ahead."""
     if threads == 1:
         yield from map(function, items)

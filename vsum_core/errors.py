@@ -78,7 +78,7 @@ class StepFailed(VsumError):
         return self.message
 
     @classmethod
-    def of(cls, error: Exception, where: str) -> "StepFailed":
+    def of(cls, error: Exception, where: str) -> StepFailed:
         lines = "".join(traceback.format_exception(error))
         return cls(f"{where}: {reason_for(error)}", without_secrets(printable(lines)))
 

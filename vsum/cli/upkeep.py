@@ -45,7 +45,7 @@ def status(dest: str, max_age_s: float | None, dest_options: StorageOptions, as_
     return 1
 
 
-def _show(found: "Status") -> None:
+def _show(found: Status) -> None:
     counts = ", ".join(f"{count:,} {name}" for name, count in found.videos.items())
     say(f"Videos: {counts}; {clock(found.duration_s)} summarized")
     for title, remarks in (("Incomplete", found.incomplete), ("Failed", found.failures), ("Skipped", found.skipped)):

@@ -61,6 +61,6 @@ def _is_other_table(dest: Store, entry: Entry) -> bool:
     try:
         with dest.open(entry.name, entry.size) as file:
             schema = pq.read_schema(io.BufferedReader(file))
-    except (pa.ArrowException, OSError):
+    except pa.ArrowException, OSError:
         return False
     return b"format_version" not in (schema.metadata or {}) or not {"video", "keyframe"} <= set(schema.names)

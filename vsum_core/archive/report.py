@@ -52,7 +52,7 @@ class Report(BaseModel):
     would_compute: list[Intention] | None = None  # in a dry run
 
     @classmethod
-    def opening(cls, plan: Plan) -> "Report":
+    def opening(cls, plan: Plan) -> Report:
         counts = Counter(status for _, status, _ in plan.passed_over) + Counter(
             failed=len(plan.bad_lines), gone=len(plan.gone)
         )
@@ -73,7 +73,7 @@ class Report(BaseModel):
         return report
 
     @classmethod
-    def refusal(cls, dest: str, reason: str) -> "Report":
+    def refusal(cls, dest: str, reason: str) -> Report:
         return cls(dest=printable(dest), videos=dict.fromkeys(_COUNTS, 0), stopped=reason)
 
     @property

@@ -46,7 +46,7 @@ class Findings:
     unreadable: list[str] = field(default_factory=list)  # folders, each with the reason
     bad_lines: list[tuple[str, str]] = field(default_factory=list)  # of a list, each with the reason
 
-    def add(self, other: "Findings") -> None:
+    def add(self, other: Findings) -> None:
         self.videos += other.videos
         self.other_files += other.other_files
         self.folders += other.folders

@@ -128,7 +128,7 @@ class State:
             file = pq.ParquetFile(pa.BufferReader(content or b""), page_checksum_verification=True)
             groups = (file.read_row_group(number, use_threads=False) for number in range(file.num_row_groups))
             light = [table.select(Record._fields[:-1]) for table in groups]
-        except (pa.ArrowException, OSError, ValueError, KeyError):
+        except pa.ArrowException, OSError, ValueError, KeyError:
             self.unreadable.update([name] if content is not None else [])
             return None
         for number, table in enumerate(light):

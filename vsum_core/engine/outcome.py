@@ -45,7 +45,7 @@ class Outcome:
     traceback: str | None = None
 
     @classmethod
-    def of(cls, error: Exception, stage: Stage, result: Result) -> "Outcome":
+    def of(cls, error: Exception, stage: Stage, result: Result) -> Outcome:
         fault = next(fault for kind, fault in _FAULTS.items() if isinstance(error, kind))
         error = error if isinstance(error, VsumError) else StepFailed.of(error, stage)
         return cls(result, fault, stage, reason_for(error), getattr(error, "traceback", None))

@@ -36,7 +36,7 @@ class Result:
     notes: list[str] = field(default_factory=list)
     summary: Summary | None = None
 
-    def add(self, other: "Result") -> None:
+    def add(self, other: Result) -> None:
         self.seconds.update(other.seconds)
         self.traffic.update(other.traffic)
         self.notes += other.notes
@@ -48,7 +48,7 @@ def blaming(step: Step) -> Iterator[None]:
     """Whatever a step raises that vsum has no word for is the step's own fault."""
     try:
         yield
-    except (VsumError, Unreadable):
+    except VsumError, Unreadable:
         raise
     except Exception as error:
         raise (OutOfMemory() if is_lack_of_memory(error) else StepFailed.of(error, step.id)) from error
@@ -128,7 +128,7 @@ class Pipeline:
             path = f"{self._folder}/{self.recipe.file(name)}"
             try:
                 file = io.BufferedReader(self._store.open(path, self._listing[path]))
-            except (KeyError, FileNotFoundError):
+            except KeyError, FileNotFoundError:
                 raise Unreadable(name) from None
             self._made[name] = Artifact(name, self.recipe.steps[name].schema, cast(IO[bytes], file))
         return self._made[name]

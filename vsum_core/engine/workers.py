@@ -86,7 +86,7 @@ class Worker:
                     raise reply
                 if reply is not None:
                     return reply
-        except (EOFError, OSError):
+        except EOFError, OSError:
             code = self._process.wait()
             if code == -signal.SIGKILL:  # no decoder dies so of itself
                 raise OutOfMemory("its worker process died (SIGKILL), as when memory runs out") from None

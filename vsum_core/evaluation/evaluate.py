@@ -164,7 +164,7 @@ def _fidelity(
                 pipeline = Pipeline(plan.job(source, usable_cores()))
                 try:
                     yardstick = pipeline.apply(partial(Yardstick, pipeline.context), ("samples",))
-                except (BadVideo, NoVideo):
+                except BadVideo, NoVideo:
                     continue
                 yield name, yardstick.scores(np.array([scaled_features(_as_sample(each)) for each in found[name]]))
 

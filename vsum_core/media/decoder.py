@@ -107,7 +107,7 @@ class Playback:
         self._last_job = job = self._decoders.pool.submit(in_turn)
         return job
 
-    def play(self, packets: list[Coded], wanted: Collection[int], *, is_last: bool) -> Generator[Shown, None, None]:
+    def play(self, packets: list[Coded], wanted: Collection[int], *, is_last: bool) -> Generator[Shown]:
         """Frames in the order shown: those of the `wanted` places in `packets`, and those that others refer to.
 
         After the last piece the decoder is reused, so close this iterator if you leave it early.

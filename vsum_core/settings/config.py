@@ -64,11 +64,11 @@ class Config:
         rules = tuple(replace(rule, choices=check(rule.choices)) for rule in self.rules)
         return replace(self, choices=check(self.choices), rules=rules)
 
-    def overridden(self, other: "Config") -> "Config":
+    def overridden(self, other: Config) -> Config:
         """With whatever the other says of a video in force, as the options of one run are."""
         return Config(self.choices | other.choices, _without(self.rules, other.choices) + other.rules)
 
-    def updated(self, other: "Config", scope: Scope) -> "Config":
+    def updated(self, other: Config, scope: Scope) -> Config:
         """With the other's choices saved for some videos, or for all those that have none of their own."""
         if scope != EVERYTHING:
             if other.rules:

@@ -65,7 +65,7 @@ class Source:
         except FileNotFoundError:
             self._unchanged(store)
             raise Unavailable(_DELETED) from None
-        except (BadVideo, NoVideo, Refused):  # a range past the end of what has shrunk is refused
+        except BadVideo, NoVideo, Refused:  # a range past the end of what has shrunk is refused
             self._unchanged(store)
             raise
         self._unchanged(store)

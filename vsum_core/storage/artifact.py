@@ -108,5 +108,5 @@ class Artifact:
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (pa.ArrowException, OSError, ValueError, IndexError, KeyError):
+        except pa.ArrowException, OSError, ValueError, IndexError, KeyError:
             raise Unreadable(self._step) from None

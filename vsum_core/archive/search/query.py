@@ -45,7 +45,7 @@ class Scope(NamedTuple):
     until: date | None = None
 
     @classmethod
-    def of(cls, folder: str, *days: date | str | None) -> "Scope":
+    def of(cls, folder: str, *days: date | str | None) -> Scope:
         try:
             return cls(
                 folder, *(date.fromisoformat(day) if day and isinstance(day, str) else day or None for day in days)
@@ -176,7 +176,7 @@ searcher_for = lru_cache(1)(Searcher)
 def _as_picture(content: bytes) -> np.ndarray:
     try:
         picture = ImageOps.exif_transpose(Image.open(io.BytesIO(content))).convert("RGBA")
-    except (OSError, ValueError, Image.DecompressionBombError):
+    except OSError, ValueError, Image.DecompressionBombError:
         raise UsageError("the example is not a picture that vsum reads, such as JPEG, PNG or WebP") from None
     return np.asarray(Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB"))
 

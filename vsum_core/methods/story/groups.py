@@ -29,7 +29,7 @@ class Takes(NamedTuple):
     segment: np.ndarray
     alike: np.ndarray  # the chance that it would share a keyframe with each other take
 
-    def only(self, places: np.ndarray) -> "Takes":
+    def only(self, places: np.ndarray) -> Takes:
         return Takes._make([*(each[places] for each in self[:-1]), self.alike[np.ix_(places, places)]])
 
 
