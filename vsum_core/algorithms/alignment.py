@@ -104,7 +104,7 @@ def _crop(pictures: np.ndarray, others: np.ndarray) -> tuple[tuple[int, int], tu
     places = range(len(_spans()))
 
     def fit(windows: tuple[tuple[int, int], tuple[int, int]]) -> float:
-        return float(np.vdot(*map(_described, pairs, windows)))
+        return float(np.vdot(*map(_described, pairs, windows, strict=True)))
 
     best = []
     for is_first in True, False:

@@ -135,7 +135,7 @@ class State:
             self._groups.append((file, number))
             self._first_rows.append(start := len(self._records))
             columns = [map(_shared, column.to_pylist()) for column in table.columns]
-            self._records += map(Record, *columns, range(start, start + len(table)))
+            self._records += map(Record, *columns, range(start, start + len(table)), strict=True)
         return file
 
 

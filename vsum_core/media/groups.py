@@ -124,7 +124,7 @@ def _is_usable(reader: PacketReader, index: np.ndarray) -> bool:
     has_cuts = not len(shown) or (np.diff(shown) > 32).any() or (np.diff(index["stamp"]) <= 0).any()
     keys = np.flatnonzero(index["is_key"])
     lengths = np.diff(keys, append=len(index)).tolist(), np.add.reduceat(index["size"], keys).tolist()
-    return not (has_cuts or _lacks_fragments(reader, index) or any(map(fills_a_piece, *lengths)))
+    return not (has_cuts or _lacks_fragments(reader, index) or any(map(fills_a_piece, *lengths, strict=True)))
 
 
 def _look_up(reader: PacketReader, index: np.ndarray) -> Iterator[Group]:

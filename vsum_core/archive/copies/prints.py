@@ -71,7 +71,7 @@ def _load(store: Store) -> dict[str, Print]:
         table = Artifact(layout.HASHES, _SCHEMA, io.BytesIO(store.read(layout.HASHES) or b""))
         hashes = (each for batch in table.batches("hashes") for each in batch)
         facts = (table[name].tolist() for name in Print._fields[1:])
-        return dict(zip(table["key"], map(Print, hashes, *facts), strict=True))
+        return dict(zip(table["key"], map(Print, hashes, *facts, strict=True), strict=True))
     return {}
 
 
