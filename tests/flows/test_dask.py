@@ -67,17 +67,17 @@ def test_a_scheduler_elsewhere_is_refused_the_temporary_server_and_a_dead_one_is
     assert "cannot reach the Dask scheduler" in dead.stderr
 
 
-def test_a_plug_in_runs_on_the_workers(example_plugin, cluster, archive, out):
+def test_a_plug_in_runs_on_the_workers(api, example_plugin, cluster, archive, out):
     cli("run", archive, "--out", out, "--scheduler", cluster[0], "--method", "example", "--set", "example.every_s=7")
     assert [len(frames) for frames in keyframes(out).values()] == [3, 2, 4]
 
 
-def test_workers_that_lack_a_plug_in_say_so(cluster, example_plugin, archive, out):
+def test_workers_that_lack_a_plug_in_say_so(api, cluster, example_plugin, archive, out):
     done = cli("run", archive / "a.mp4", "--out", out, "--scheduler", cluster[0], "--method", "example", status=1)
     assert "every worker needs the same vsum, plug-ins and model files" in done.stderr
 
 
-def test_a_cluster_makes_videos_searchable(model, cluster, clips, bucket):
+def test_a_cluster_makes_videos_searchable(api, model, cluster, clips, bucket):
     video = upload(clips, f"{bucket}/in") + "/a.mp4"
     cli("run", video, "--out", f"{bucket}/out", "--scheduler", cluster[0], "--searchable")
     assert vsum.search(f"{bucket}/out", "a rocket")[0].time_s // 7 == 2

@@ -68,7 +68,7 @@ def plan_pruning(
 ) -> Pruning:
     """The records are read again after the listing, so whatever a run has written meanwhile is known to be planned."""
     state = State(store := open_dest(dest, dest_options))
-    cache, folders = _by_fingerprint(state.list_cache()), _by_video(state.list_outputs())
+    cache, folders = _by_fingerprint(state.list_cache()), _by_video(store.list(layout.VIDEOS))
     state.refresh()
     pruning = Pruning(store, state, notes=[printable(note) for note in state.notes])
     recorded = {record.video: set(map(sys.intern, names)) for record, names in state.values(state.published, "files")}

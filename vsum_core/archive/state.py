@@ -19,6 +19,7 @@ from vsum_core.storage.options import StorageOptions
 from vsum_core.storage.store import Entry, Store
 
 _FILES_PER_SNAPSHOT = 40
+_MANY_VIDEOS = 5000
 
 
 class State:
@@ -74,10 +75,7 @@ class State:
         return [history.published for history in self.videos.values() if history.published]
 
     def list_cache(self) -> Iterator[Entry]:
-        return self._store.list_all(layout.CACHE, (layout.cache_folder(each.fingerprint) for each in self.published))
-
-    def list_outputs(self) -> Iterator[Entry]:
-        return self._store.list_all(layout.VIDEOS, (layout.video_folder(each.video) for each in self.published))
+        return (self._store.list_hashed if len(self.videos) > _MANY_VIDEOS else self._store.list)(layout.CACHE)
 
     def now(self) -> float:
         """A time that sorts after every record here, even if the machine that wrote one has a faster clock."""

@@ -1,10 +1,10 @@
 """A store under an S3 prefix."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import cache
-from itertools import chain, pairwise, takewhile
+from itertools import chain
 from typing import Any
 from xml.etree import ElementTree
 
@@ -21,7 +21,6 @@ from vsum_core.storage.store import Entry, declined_folder
 
 _VARIABLES = [f"AWS_{name}" for name in ("ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "PROFILE", "ENDPOINT_URL")]
 _COLD_CLASSES = {"GLACIER", "DEEP_ARCHIVE"}
-_LANDMARKS_A_STRETCH = 500
 _PASSING_CODES = {"RequestTimeout", "SlowDown", "BadDigest", "IncompleteBody"}
 
 
@@ -110,21 +109,12 @@ class S3Store(RemoteStore):
         return self._entry(found[0]) if found and found[0]["Key"] == self._prefix + name else None
 
     def list(self, folder: str = "", *, after: str = "") -> Iterator[Entry]:
-        cursor = {"StartAfter": self._prefix + after} if after else {}
-        while True:
-            page = self._page(folder and folder + "/", **cursor)
-            yield from (self._entry(item) for item in page.get("Contents", []) if not item["Key"].endswith("/"))
-            if not page.get("IsTruncated"):
-                return
-            cursor = {"ContinuationToken": page["NextContinuationToken"]}
+        return self._starting(folder and folder + "/", after)
 
-    def list_all(self, folder: str, landmarks: Iterable[str]) -> Iterator[Entry]:
-        def between(ends: tuple[str, str]) -> tuple[Entry, ...]:
-            after, last = ends
-            return tuple(takewhile(lambda entry: not last or entry.name <= last, self.list(folder, after=after)))
-
-        ends = sorted(set(landmarks))[_LANDMARKS_A_STRETCH::_LANDMARKS_A_STRETCH]
-        return chain.from_iterable(thread_map(between, pairwise(["", *ends, ""]), CONNECTIONS // 2))
+    def list_hashed(self, folder: str) -> Iterator[Entry]:
+        """Side by side. It divides by prefix and not by range, since not every server sorts names as Amazon's does."""
+        starts = (f"{folder}/{byte:02x}" for byte in range(256))
+        return chain.from_iterable(thread_map(lambda start: [*self._starting(start)], starts, CONNECTIONS // 2))
 
     def walk(
         self, folder: str = "", enter: Callable[[str], bool] = lambda name: True
@@ -136,6 +126,15 @@ class S3Store(RemoteStore):
                 yield entry
             else:
                 entries = self.list(folder, after=max(f"{declined}/\U0010ffff", entry.name))
+
+    def _starting(self, start: str, after: str = "") -> Iterator[Entry]:
+        cursor = {"StartAfter": self._prefix + after} if after else {}
+        while True:
+            page = self._page(start, **cursor)
+            yield from (self._entry(item) for item in page.get("Contents", []) if not item["Key"].endswith("/"))
+            if not page.get("IsTruncated"):
+                return
+            cursor = {"ContinuationToken": page["NextContinuationToken"]}
 
     def _page(self, start: str, **arguments: Any) -> dict[str, Any]:
         arguments |= {"Bucket": self._bucket, "Prefix": self._prefix + start}

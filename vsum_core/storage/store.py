@@ -107,8 +107,8 @@ class Store(ABC):
     def list(self, folder: str = "", *, after: str = "") -> Iterator[Entry]:
         """The files in a folder and below it whose names sort past `after`."""
 
-    def list_all(self, folder: str, landmarks: Iterable[str]) -> Iterator[Entry]:
-        """Like `list`. Names that are spread among the files let a store list several stretches at once."""
+    def list_hashed(self, folder: str) -> Iterator[Entry]:
+        """At least the files in a large folder whose paths there start with two hexadecimal digits."""
         return self.list(folder)
 
     def walk(

@@ -136,7 +136,7 @@ def test_where_keyframes_are_dense_nothing_else_is_decoded(tmp_path, decoded):
 
 def test_intra_only_video_decodes_only_what_it_samples(tmp_path, decoded):
     video = write_video(
-        tmp_path / "v.avi", [(0, 20), (1, 20)], "mjpeg", prepare=lambda s: setattr(s, "pix_fmt", "yuvj420p")
+        tmp_path / "v.avi", [(0, 20), (1, 20)], "mjpeg", prepare=lambda s: setattr(s.cctx, "pix_fmt", "yuvj420p")
     )
     assert len(samples_of(video)[0]) == decoded() < 25
 

@@ -20,7 +20,7 @@ from vsum_core.archive.run import run_here
 from vsum_core.archive.sources import Found
 from vsum_core.archive.state import State
 from vsum_core.errors import PassingStorageError
-from vsum_core.storage import open_store, s3
+from vsum_core.storage import open_store
 from vsum_core.storage.meter import Meter
 from vsum_core.storage.ranges import RangeReader
 from vsum_core.storage.s3 import S3Store
@@ -92,12 +92,10 @@ def test_a_bucket_is_checked_whole_up_to_the_limit_and_then_a_part_at_a_time(
         assert [each.name for each, _ in plan(source, dest).todo] == ["trips/c.mp4"] * (start in noticed_from)
 
 
-def test_listing_by_stretches_gives_each_name_once_whatever_the_landmarks(bucket, monkeypatch):
-    monkeypatch.setattr(s3, "_LANDMARKS_A_STRETCH", 1)
-    store, names = open_store(bucket), [f"in/{name}" for name in ("a", "a b+%41&<c>", "a.x/1", "b/2", "é", "😀")]
-    store.write_all(dict.fromkeys([*names, "in.x", "inn"], b"123"))
-    for landmarks in [], names, ["a", "b", "in/a.x", "in/b", "in/b", "z"]:
-        assert [entry[:2] for entry in store.list_all("in", landmarks)] == [(name, 3) for name in names]
+def test_a_folder_of_hashes_is_listed_whole_and_odd_names_survive(bucket):
+    names = [f"in/{name}" for name in ("00", "0a b+%41&<c>", "0a.x/1", "0a.x (2)/1", "7fé", "ff/😀")]
+    (store := open_store(bucket)).write_all(dict.fromkeys([*names, "in.x", "in00"], b"123"))
+    assert sorted(entry[:2] for entry in store.list_hashed("in")) == sorted((name, 3) for name in names)
 
 
 def test_a_failed_range_is_fetched_again():
