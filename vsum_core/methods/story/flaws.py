@@ -71,9 +71,9 @@ def _mixes(thumbnails: np.ndarray) -> np.ndarray:
         for back, forward in ((1, 1), (1, 2), (2, 1)):
             if (count := len(cells) - back - forward) > 0:
                 three = [slice(first, first + count) for first in (0, back, back + forward)]
-                own = gains[:, low + back : low + back + count]
-                own[0] = np.maximum(own[0], _blend_gain(*(centred[each] for each in three)))
-                own[1] = np.maximum(own[1], _wipe_gain(*(cells[each] for each in three)))
+                found = _blend_gain(*(centred[each] for each in three)), _wipe_gain(*(cells[each] for each in three))
+                own = slice(low + back, low + back + count)
+                gains[:, own] = gains[:, own].clip(min=found)
     return gains
 
 

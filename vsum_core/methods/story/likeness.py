@@ -122,7 +122,6 @@ def _smaller(values: np.ndarray) -> np.ndarray:
 def _on_the_way(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """For each pair of some samples, the largest value after the earlier, up to the later."""
     legs = np.append(values.min(), np.maximum.reduceat(values[: rows[-1] + 1], rows[:-1] + 1) if len(rows) > 1 else [])
-    onward = np.maximum.accumulate(
-        np.where(np.arange(len(rows)) > np.arange(len(rows))[:, None], legs, values.min()), axis=1
-    )
+    ahead: np.ndarray = np.where(np.arange(len(rows)) > np.arange(len(rows))[:, None], legs, values.min())
+    onward = np.maximum.accumulate(ahead, axis=1)
     return np.maximum(onward, onward.T)

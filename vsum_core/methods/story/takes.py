@@ -29,7 +29,8 @@ def find_takes(measures: Table, backdrops: Table, export_cost: np.ndarray) -> Ro
     while len(first := _starts(change, limit)) > np.clip(10 * np.sqrt(len(change)), *_MOST_TAKES):
         limit *= 1.2
     take = np.searchsorted(first, np.arange(len(change)), "right") - 1
-    unrest = np.minimum(change, 1) + np.minimum(np.r_[change[1:], 0], 1)
+    capped = change.clip(max=1)
+    unrest = capped + np.pad(capped[1:], (0, 1))
     poise = 0.3 * log(backdrops["presence"], _PRESENCE) + log(measures["focus"], 0.02) - 0.2 * unrest
     poise += 0.1 * log(measures["contrast"], 1e-4)
     is_good = poise >= poise[best_in_each(take, -poise)][take] - _AS_GOOD
