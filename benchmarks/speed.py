@@ -17,6 +17,8 @@ from tables import against, mebibytes, table
 from vsum_core.engine.registry import registry
 
 _MEMORY_CAP = 2 << 30
+# In the last two, PySceneDetect decodes from the start for each still that it saves, which would flatter vsum.
+_ONLY_LISTED = "real footage", "one group of pictures", "MPEG-TS"
 
 
 def peers(inputs, out):
@@ -24,7 +26,7 @@ def peers(inputs, out):
     with table("peers", *columns) as row:
         for name, make in inputs.kinds().items():
             own = vsum("run", source := make(), out=out)
-            theirs_s = peer("PySceneDetect, listing" if source == inputs.footage else "PySceneDetect", source, out)
+            theirs_s = peer("PySceneDetect, listing" if name in _ONLY_LISTED else "PySceneDetect", source, out)
             seconds = {stage: each["seconds"] for stage, each in own.report["stages"].items()}
             shares = (f"{seconds[stage] / sum(seconds.values()):.0%}" for stage in ("decode", "export"))
             times = f"{own.seconds:.1f}", against(theirs_s, own.seconds)
