@@ -182,7 +182,7 @@ def test_encrypted_video_is_called_so(tmp_path, kind):
 
 def test_running_out_of_memory_is_not_held_against_a_video(tmp_path, out):
     video = write_video(tmp_path / "v.mp4", [(0, 0.3)], size=(7680, 4320), options={"preset": "ultrafast"})
-    limit = partial(resource.setrlimit, resource.RLIMIT_DATA, (400 << 20,) * 2)
+    limit = partial(resource.setrlimit, resource.RLIMIT_DATA, (450 << 20,) * 2)
     for _ in range(2):
         assert "memory ran out" in cli("summarize", video, "--out", out, status=1, preexec_fn=limit).stderr
     assert vsum.summarize(video, out, settings={"export.max_side_px": 320}).complete
