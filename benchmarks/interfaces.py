@@ -6,19 +6,17 @@
 import argparse
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 from measure import python, s3, timed, videos_in, vsum
 from simulate import simulate_archive
 from support import browsers, servers
-from support.runs import ROOT, VSUM, start
+from support.runs import ROOT, VSUM, browsing
 from tables import mebibytes, table
 
 from vsum_core.storage import layout
@@ -74,15 +72,6 @@ def time_browsing(out):
         yield time.perf_counter() - started
 
 
-@contextmanager
-def browsing(dest, env=None):
-    with start("browse", dest, "--no-open", env=env) as process:
-        try:
-            yield re.search(r"http://[\d.:]+", process.stdout.readline())[0]
-        finally:
-            process.terminate()
-
-
 def interfaces(small, large, work):
     def cells(*times_s):
         pairs = [f"{small_s:.1f} / {large_s:.1f}" for small_s, large_s in zip(*map(list, times_s), strict=True)]
@@ -120,7 +109,7 @@ def upkeep(small, large, work):
             result = timed(*VSUM, *command, "--json", env=env)
             row(name, f"{result.seconds:.1f}", mebibytes(result.peak_bytes))
         started = time.perf_counter()
-        with browsing(dest, env) as url:
+        with browsing(dest, env=env) as url:
             row("`browse`, until it listens", f"{time.perf_counter() - started:.1f}", "")
             with browsers.launch("chromium") as browser:
                 started = time.perf_counter()

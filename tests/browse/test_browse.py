@@ -1,30 +1,18 @@
 import http.client
-import re
 import shutil
-from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import httpx
 import pytest
 from selenium.webdriver import Keys
 
-from support.runs import cli, run, start, upload
+from support.runs import browsing, cli, run, upload
 from support.videos import scene_of
 from vsum.browse.guard import Guard
 from vsum.browse.serving import token_for
 
 TOKEN = "a-token-for-the-tests"
 both = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
-
-
-@contextmanager
-def browsing(dest, *options):
-    process = start("browse", dest, "--no-open", *options)
-    try:
-        yield re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline() or process.stderr.read())[0]
-    finally:
-        process.terminate()
-        assert "Traceback" not in process.communicate(timeout=20)[1]
 
 
 def ask(url, path, method="GET", **headers):

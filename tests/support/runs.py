@@ -3,8 +3,10 @@
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 from vsum_core.archive.plan import make_plan
@@ -41,6 +43,16 @@ def start(*arguments, env=None):
     return subprocess.Popen(
         [*VSUM, *map(str, arguments)], env=os.environ | (env or {}), start_new_session=True, **pipes
     )
+
+
+@contextmanager
+def browsing(dest, *options, env=None):
+    process = start("browse", dest, "--no-open", *options, env=env)
+    try:
+        yield re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline() or process.stderr.read())[0]
+    finally:
+        process.terminate()
+        assert "Traceback" not in process.communicate(timeout=20)[1]
 
 
 def plan(sources, out, settings=None, include=(), exclude=(), **options):
